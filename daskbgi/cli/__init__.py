@@ -1,0 +1,37 @@
+"""The ``daskbgi`` command. Each module in ``commands`` defines one subcommand, as ``command``.
+
+Those modules import the library inside their functions, so that ``--help`` stays quick.
+"""
+
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+import click
+
+from daskbgi import __version__
+from daskbgi.cli import commands
+from daskbgi.errors import DaskbgiError
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in self.list_commands(ctx):
+            return None
+        return import_module(f"{commands.__name__}.{name}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except DaskbgiError as error:
+            click.echo(f"daskbgi: {error}", err=True)
+            ctx.exit(error.exit_code)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def main() -> None:
+    """Recover the empty scene from fixed-camera footage."""

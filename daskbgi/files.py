@@ -1,0 +1,105 @@
+"""Writing outputs, to disk or to an fsspec URL, so that a failure leaves an earlier one intact."""
+
+import io
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from daskbgi.errors import SetupError, UsageError
+from daskbgi.frames import Array
+
+Location = str | os.PathLike[str]
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
+FLOAT_SUFFIXES = (".tif", ".tiff")
+
+# PNG level 1 is five times as fast as the default, for a file about a tenth larger.
+_ENCODER_OPTIONS: dict[str, dict[str, int]] = {
+    ".png": {"compress_level": 1},
+    ".jpg": {"quality": 95},
+    ".jpeg": {"quality": 95},
+    ".webp": {"lossless": True},
+}
+
+
+def is_url(location: Location) -> bool:
+    """Tell an fsspec URL from a local path."""
+    return "://" in os.fspath(location)
+
+
+def suffix_of(location: Location) -> str:
+    """Return the lower-case extension, with its dot."""
+    return PurePosixPath(os.fspath(location)).suffix.lower()
+
+
+@contextmanager
+def writing(location: Location) -> Iterator[None]:
+    """Report any failure of the file system inside as a SetupError that names ``location``."""
+    try:
+        yield
+    except OSError as error:
+        raise SetupError(f"cannot write {location}: {error.strerror or error}") from error
+
+
+def draft_of(path: Path) -> Path:
+    """Return an unused hidden name beside ``path``, to write to and then rename."""
+    return path.with_name(f".daskbgi-{secrets.token_hex(6)}.part")
+
+
+def check_writable(
+    location: Location, suffixes: tuple[str, ...] = (), *, folder: bool = False
+) -> None:
+    """Fail now if the file or folder ``location`` could not be written later."""
+    if suffixes and suffix_of(location) not in suffixes:
+        raise UsageError(f"cannot write {location}: the name must end in {', '.join(suffixes)}")
+    if is_url(location):
+        return
+    path = Path(location)
+    with writing(location):
+        if path.exists() and path.is_dir() != folder:
+            raise SetupError(f"cannot write {location}: it is a {'file' if folder else 'folder'}")
+        probe = draft_of(path / "any" if path.is_dir() else path)
+        probe.touch()
+        probe.unlink()
+
+
+def write_bytes(location: Location, data: bytes) -> None:
+    """Replace the file at ``location`` in one step."""
+    with writing(location):
+        if is_url(location):
+            import fsspec
+
+            filesystem, name = fsspec.url_to_fs(location)
+            filesystem.pipe_file(name, data)  # object stores publish a whole object or nothing
+            return
+        path = Path(os.path.realpath(location))
+        draft = draft_of(path)
+        try:
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def encode_image(image: Array, suffix: str) -> bytes:
+    """Encode uint8 grey or RGB in the format of ``suffix``, or float32 as a TIFF."""
+    if image.dtype.kind == "f":
+        import tifffile
+
+        buffer = io.BytesIO()
+        tifffile.imwrite(buffer, image, photometric="rgb" if image.ndim == 3 else "minisblack")
+        return buffer.getvalue()
+    import imageio.v3 as iio
+
+    options = _ENCODER_OPTIONS.get(suffix, {})
+    return iio.imwrite("<bytes>", image, plugin="pillow", extension=suffix, **options)
+
+
+def write_image(location: Location, image: Array) -> None:
+    """Write ``image`` in the format that the name of ``location`` asks for."""
+    write_bytes(location, encode_image(image, suffix_of(location)))

@@ -1,0 +1,1 @@
+"""Background methods. They take arrays and return arrays."""

@@ -1,0 +1,118 @@
+"""What the pipeline gives a method, and what it gets back. Everything here is plain arrays."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from daskbgi.frames import Array
+from daskbgi.sampling import Footage, Request
+
+
+@dataclass(frozen=True)
+class Clip:
+    """The samples that a method works on, in time order, without their pixels.
+
+    Attributes
+    ----------
+    times, places
+        (samples,): as in :class:`daskbgi.frames.Frame`.
+    follows
+        (samples,) bool: the sample is the frame directly after the sample before it.
+    """
+
+    footage: Footage
+    rows: int
+    columns: int
+    times: Array
+    places: Array
+    follows: Array
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A full-width band of all samples, from row ``top`` down.
+
+    Its height is a multiple of the method's block, except in the last tile. ``chunks()`` yields
+    uint8 RGB (some samples, 3, rows, columns) in time order, and reads the store at each call.
+    """
+
+    clip: Clip
+    top: int
+    chunks: Callable[[], Iterator[Array]]
+
+    def frames(self) -> Array:
+        """Return all samples at once: uint8 RGB (samples, 3, rows, columns)."""
+        return np.concatenate(list(self.chunks()))
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Which candidates each location had and which won, for people to inspect.
+
+    Attributes
+    ----------
+    block
+        The side of a location in full-size pixels.
+    labels
+        (samples, location rows, location columns) integers: the candidate that each sample
+        belongs to, or -1.
+    chosen
+        (location rows, location columns): the candidate that won.
+    """
+
+    block: int
+    labels: Array
+    chosen: Array
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A background, or a band of one.
+
+    Attributes
+    ----------
+    image
+        uint8 RGB (rows, columns, 3).
+    variance
+        float32 (rows, columns, 3), in squared levels.
+    confidence
+        float32 (rows, columns), from 0 to 1.
+    """
+
+    image: Array
+    variance: Array
+    confidence: Array
+    choices: Choices | None = None
+
+
+@dataclass(frozen=True)
+class Method:
+    """A background method: three plain functions and their parameters.
+
+    Attributes
+    ----------
+    params
+        A frozen dataclass whose fields are int, float, bool or one of these or None. Its
+        ``__post_init__`` raises UsageError for a bad value. A field ``block`` gives the side of a
+        location, which no tile then cuts.
+    want
+        ``(footage, samples, params)``: the frames to read. ``samples`` is the user's budget, or
+        None for the method's own.
+    analyse
+        ``(tile, params)``: the candidates of every location of one tile.
+    reconstruct
+        ``(candidates of all tiles from the top, clip, params)``: the picture.
+    measure, calibrate
+        For thresholds that depend on the whole frame. ``measure(tile, params)`` runs on every
+        tile first, and ``calibrate(all measures, clip, params)`` returns what the later stages
+        get as their ``params``.
+    """
+
+    params: type
+    want: Callable[[Footage, int | None, Any], Request]
+    analyse: Callable[[Tile, Any], Any]
+    reconstruct: Callable[[list[Any], Clip, Any], Any]
+    measure: Callable[[Tile, Any], Any] | None = None
+    calibrate: Callable[[list[Any], Clip, Any], Any] | None = None

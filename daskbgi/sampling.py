@@ -1,0 +1,65 @@
+"""What a method may know about footage, and how it asks for frames of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Footage:
+    """What is known before sampling, from headers and names. Counts may be estimates.
+
+    ``frames`` and ``seconds`` cover the part asked for, gaps left out. Stills and arrays have no
+    ``rate``; their frames count as ``1 / ASSUMED_RATE`` seconds apart.
+    """
+
+    rows: int
+    columns: int
+    frames: int
+    seconds: float
+    rate: float | None
+
+
+# Frames a second for footage that has no rate: the commonest one in surveillance video.
+ASSUMED_RATE = 25.0
+
+
+@dataclass(frozen=True)
+class Request:
+    """Which frames to read.
+
+    Attributes
+    ----------
+    places
+        Ascending positions in the footage, from 0 (the first frame) to 1 (the last), or None for
+        every frame.
+    slack
+        How far, in the same unit, a frame may lie from its place if it is cheaper to decode.
+    burst
+        How many consecutive frames to read at each place. A burst near the end starts earlier,
+        so that it ends with the last frame.
+    """
+
+    places: tuple[float, ...] | None
+    slack: float = 0.0
+    burst: int = 1
+
+    def size(self, footage: Footage) -> int:
+        """Return about how many frames this request reads."""
+        if self.places is None:
+            return footage.frames
+        return min(footage.frames, len(self.places) * self.burst)
+
+
+EVERY_FRAME = Request(None)
+
+
+def spread(footage: Footage, count: int, burst: int = 1) -> Request:
+    """Ask for ``count`` frames in bursts spread evenly from the first frame to the last."""
+    if count >= footage.frames:
+        return EVERY_FRAME
+    burst = min(burst, count)
+    places = count // burst
+    if places == 1:
+        return Request((0.5,), 0.5, burst)
+    return Request(tuple(np.linspace(0, 1, places).tolist()), 0.5 / (places - 1), burst)
