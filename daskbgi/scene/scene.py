@@ -1,0 +1,37 @@
+"""The outcome of a survey."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from daskbgi.frames import Array
+
+DROPPED = -1
+
+
+@dataclass(frozen=True)
+class Scene:
+    """How the samples of a recording relate to each other.
+
+    Attributes
+    ----------
+    states
+        Each sample's lighting state, int (samples,). 0 is the state to show, and -1 marks a
+        sample that does not show the dominant view.
+    warps
+        None for a steady camera. Otherwise float (samples, 2, 3): the affine map from (row,
+        column, 1) of the common view to (row, column) in each sample. The unit is the preview
+        pixel and the origin is the top left corner, so only the last column scales with size.
+    warnings
+        What the user should know, in plain words.
+    """
+
+    states: Array
+    warps: Array | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def spans(states: Array, times: Array, state: int) -> list[tuple[float, float]]:
+    """Return the first and last time of each unbroken run of samples in ``state``."""
+    edges = np.flatnonzero(np.diff(np.asarray(states) == state, prepend=False, append=False))
+    return [(float(times[first]), float(times[end - 1])) for first, end in edges.reshape(-1, 2)]
