@@ -48,6 +48,28 @@ class Tile:
 
 
 @dataclass(frozen=True)
+class PreviewTile:
+    """A full-width band of small copies of all samples, registered and in one light.
+
+    Attributes
+    ----------
+    images
+        uint8 RGB (samples, 3, rows, columns): whole locations from ``rows.start`` to
+        ``rows.stop``, and as much of one more row of locations on each side as the picture has.
+    trust
+        (samples,): 1 for a sample taken in this light, less for one mapped from another.
+    factor
+        How many full-size pixels a preview pixel spans.
+    """
+
+    clip: Clip
+    images: Array
+    rows: slice
+    trust: Array
+    factor: int
+
+
+@dataclass(frozen=True)
 class Choices:
     """Which candidates each location had and which won, for people to inspect.
 
@@ -87,6 +109,36 @@ class Picture:
     choices: Choices | None = None
 
 
+def stack(bands: list[Picture], choices: Choices | None = None) -> Picture:
+    """Join the bands of a picture, given from the top."""
+    return Picture(
+        np.ascontiguousarray(np.concatenate([band.image for band in bands])),
+        np.concatenate([band.variance for band in bands]),
+        np.concatenate([band.confidence for band in bands]),
+        choices,
+    )
+
+
+@dataclass(frozen=True)
+class Blend:
+    """How to mix the full-size samples into a background, at the size of the previews.
+
+    Attributes
+    ----------
+    weights
+        uint8 (samples, rows, columns): each sample's share. At least one is positive everywhere.
+    confidence
+        float32 (rows, columns), from 0 to 1.
+    more
+        Further frames that would help to decide, if any.
+    """
+
+    weights: Array
+    confidence: Array
+    choices: Choices
+    more: Request | None = None
+
+
 @dataclass(frozen=True)
 class Method:
     """A background method: three plain functions and their parameters.
@@ -108,11 +160,15 @@ class Method:
         For thresholds that depend on the whole frame. ``measure(tile, params)`` runs on every
         tile first, and ``calibrate(all measures, clip, params)`` returns what the later stages
         get as their ``params``.
+    previews
+        The method analyses a :class:`PreviewTile` and returns a :class:`Blend`, from which the
+        pipeline composes the picture. Its ``block`` counts preview pixels.
     """
 
     params: type
     want: Callable[[Footage, int | None, Any], Request]
-    analyse: Callable[[Tile, Any], Any]
+    analyse: Callable[[Any, Any], Any]
     reconstruct: Callable[[list[Any], Clip, Any], Any]
     measure: Callable[[Tile, Any], Any] | None = None
     calibrate: Callable[[list[Any], Clip, Any], Any] | None = None
+    previews: bool = False

@@ -1,0 +1,63 @@
+"""The baseline: each pixel's median over time. It keeps whatever stood still for half of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from daskbgi.frames import Array, to_bytes
+from daskbgi.methods.contract import Clip, Method, Picture, Tile, stack
+from daskbgi.sampling import Footage, Request, spread
+
+# Frames read by default. The median of more hardly differs.
+SAMPLES = 101
+# Levels within which a sample counts as showing the median, as in the pEPs metric.
+AGREEMENT = 20
+
+
+@dataclass(frozen=True)
+class Params:
+    """The median has no parameters."""
+
+
+def want(footage: Footage, samples: int | None, params: Params) -> Request:
+    """Ask for frames spread evenly."""
+    return spread(footage, samples or SAMPLES)
+
+
+def analyse(tile: Tile, params: Params) -> Picture:
+    """Return the median of a tile. Its confidence is the share of samples that agree with it."""
+    frames = tile.frames()
+    count = len(frames)
+    image = _ranked(frames, count // 2)
+    if count % 2 == 0:
+        image = to_bytes((_ranked(frames, count // 2 - 1) + image.astype(np.float32)) / 2)
+    squares = np.zeros(image.shape, np.uint32)
+    agreeing = np.zeros(image.shape[1:], np.uint16)
+    for frame in frames:
+        gap = np.maximum(frame, image) - np.minimum(frame, image)
+        agrees = gap.max(axis=0) <= AGREEMENT
+        squares += np.square(gap * agrees, dtype=np.uint16)
+        agreeing += agrees
+    variance = squares.astype(np.float32) / np.maximum(agreeing, 1)
+    confidence = agreeing.astype(np.float32) / count
+    return Picture(np.moveaxis(image, 0, -1), np.moveaxis(variance, 0, -1), confidence)
+
+
+def _ranked(frames: Array, rank: int) -> Array:
+    """Return ``np.sort(frames, axis=0)[rank]`` for uint8, bit by bit: several times quicker."""
+    level = np.zeros(frames.shape[1:], np.uint8)
+    for bit in (128, 64, 32, 16, 8, 4, 2, 1):
+        trial = level | bit
+        below = np.zeros(level.shape, np.min_scalar_type(len(frames)))
+        for frame in frames:
+            below += (frame < trial).view(np.uint8)
+        level |= (below <= rank) * np.uint8(bit)
+    return level
+
+
+def reconstruct(bands: list[Picture], clip: Clip, params: Params) -> Picture:
+    """Join the tiles."""
+    return stack(bands)
+
+
+METHOD = Method(Params, want, analyse, reconstruct)

@@ -1,0 +1,1 @@
+"""The Dask graphs, and the small driver that computes them round by round."""

@@ -1,0 +1,59 @@
+"""One run's surroundings: its executor, its progress bar and its clock."""
+
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from dask.delayed import Delayed, delayed
+
+from daskbgi.pipeline.executors import Executor, executor_for
+from daskbgi.progress import Stopwatch, bar
+from daskbgi.sources import Recording, Source
+
+# Files of an input that each worker looks for. Seeing one of them is enough: any may be pruned.
+VISIBILITY_CHECKS = 5
+
+
+def task(function: Callable[..., Any], *inputs: Any, **constants: Any) -> Delayed:
+    """Delay a call. Dask resolves delayed values in ``inputs``, and leaves ``constants`` alone."""
+    key = f"{function.__name__.strip('_')}-{secrets.token_hex(16)}"
+    call = delayed(partial(function, **constants), name=key, traverse=False)
+    return call(*inputs, dask_key_name=key)
+
+
+@dataclass(frozen=True)
+class Session:
+    executor: Executor
+    progress: bool
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
+
+    def hold(self, stage: str, values: list[Delayed]) -> list[Delayed]:
+        """Compute a graph and leave its values where they are, for later graphs."""
+        with self.stopwatch.stage(stage), bar(stage, len(values), show=self.progress) as tick:
+            return self.executor.hold(values, tick)
+
+    def fetch(self, stage: str, values: list[Delayed]) -> list[Any]:
+        """Compute a graph and bring its values here."""
+        with self.stopwatch.stage(stage), bar(stage, len(values), show=self.progress) as tick:
+            return self.executor.fetch(values, tick)
+
+    def open(self, source: Source, start: Any, end: Any) -> Recording:
+        """Probe a source. Files are probed in a task, where a decoder's crash is contained."""
+        if not source.locations:
+            return source.open(start, end)
+        step = max(1, len(source.locations) // VISIBILITY_CHECKS)
+        self.executor.check_visible(source.locations[::step], "the input")
+        return self.fetch("open", [task(source.open, start=start, end=end)])[0]
+
+
+@contextmanager
+def session(scheduler: Any, progress: bool) -> Iterator[Session]:
+    """Start a session, and end its tasks on leaving."""
+    with executor_for(scheduler) as executor:
+        try:
+            yield Session(executor, progress)
+        finally:
+            executor.stop()

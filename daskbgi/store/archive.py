@@ -1,0 +1,144 @@
+"""The lasting store that ``ingest`` writes. docs/stores.md describes the format."""
+
+import math
+import os
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from daskbgi import __version__
+from daskbgi.errors import InputError
+from daskbgi.files import Location, is_url, writing
+from daskbgi.frames import Array
+
+FORMAT_VERSION = 1
+# Rows in a chunk: a full-width band of whole block locations.
+BAND_ROWS = 128
+
+
+@dataclass(frozen=True)
+class Archive:
+    """An open store. ``frames`` is a zarr array of uint8 RGB (time, row, column, 3)."""
+
+    frames: Any
+    times: Array
+    follows: Array
+    rate: float | None
+    begins: datetime | None
+    total_frames: int
+    complete: bool
+
+
+def is_archive(location: Location) -> bool:
+    """Tell whether ``location`` is a zarr folder, ours or not, without importing zarr."""
+    name = os.fspath(location).rstrip("/")
+    if not is_url(name):
+        return any(os.path.exists(f"{name}/{key}") for key in ("zarr.json", ".zarray", ".zgroup"))
+    import fsspec
+
+    filesystem, path = fsspec.url_to_fs(name)
+    return filesystem.exists(f"{path}/zarr.json")
+
+
+def _group(location: Location, mode: Any) -> Any:
+    import zarr
+
+    return zarr.open_group(store_at(os.fspath(location)), mode=mode, zarr_format=3)
+
+
+def store_at(location: str | dict[str, Any]) -> Any:
+    """Name a local folder to zarr as a path, since it would read ``::`` in text as a URL."""
+    return location if isinstance(location, dict) or is_url(location) else Path(location)
+
+
+def stamp_of(location: Location) -> dict[str, Any] | None:
+    """Return the ``daskbgi`` attributes of a store, finished or not, or None if it is not ours."""
+    try:
+        return _group(location, "r").attrs.get("daskbgi")
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def open_archive(location: Location) -> Archive:
+    """Open a store for reading, after checking that all of it is there."""
+    stamp = stamp_of(location)
+    if stamp is None:
+        raise InputError(f"{location}: not a store made by daskbgi ingest")
+    if stamp["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{location}: store format {stamp['format_version']} needs a newer daskbgi"
+        )
+    if not stamp["finished"]:
+        raise InputError(f"{location}: the store is unfinished; run daskbgi ingest again")
+    try:
+        group = _group(location, "r")
+        frames, times, follows = group["frames"], group["times"], group["follows"]
+        whole = all(_whole(location, name, group[name]) for name in ("frames", "times", "follows"))
+        if whole:
+            begins = stamp["begins"] and datetime.fromisoformat(stamp["begins"])
+            facts = stamp["rate"], begins, stamp["total_frames"], stamp["every_frame"]
+            return Archive(frames, times[:], follows[:], *facts)
+    except (OSError, KeyError, ValueError):
+        pass
+    raise InputError(f"{location}: part of the store is missing; copy or ingest it again")
+
+
+def _whole(location: Location, name: str, array: Any) -> bool:
+    """Count an array's files, since zarr would read a lost one as black."""
+    import fsspec
+
+    filesystem, path = fsspec.url_to_fs(os.fspath(location))
+    filesystem.invalidate_cache()
+    files = filesystem.ls(f"{path}/{name}", detail=False)
+    expected = array.shape[0] if array.shards else 1
+    return sum(os.path.basename(file).startswith("c.") for file in files) >= expected
+
+
+def create(location: str, shape: tuple[int, int], times: Array, follows: Array) -> None:
+    """Start an unfinished store with room for one frame at each of ``times``."""
+    rows, columns = shape
+    band = min(rows, BAND_ROWS)
+    common: dict[str, Any] = {
+        "compressors": None,
+        "chunk_key_encoding": {"name": "default", "separator": "."},
+        "config": {"write_empty_chunks": True},
+    }
+    with writing(location):
+        group = _group(location, "a")
+        group.attrs["daskbgi"] = {"format_version": FORMAT_VERSION, "finished": False}
+        group.create_array(
+            "frames",
+            shape=(len(times), rows, columns, 3),
+            dtype="uint8",
+            chunks=(1, band, columns, 3),
+            # One file for each frame, so that no two tasks ever write to the same file.
+            shards=(1, band * math.ceil(rows / band), columns, 3),
+            dimension_names=("time", "row", "column", "rgb"),
+            **common,
+        )
+        for name, data in (("times", times), ("follows", follows)):
+            array = group.create_array(
+                name,
+                shape=data.shape,
+                dtype=data.dtype,
+                chunks=data.shape,
+                dimension_names=("time",),
+                **common,
+            )
+            array[:] = data
+
+
+def frames_for_writing(location: str) -> Any:
+    """Open the frames of an unfinished store."""
+    import zarr
+
+    array = zarr.open_array(store_at(f"{location}/frames"), mode="r+", zarr_format=3)
+    return array.with_config({"write_empty_chunks": True})
+
+
+def finish(location: str, facts: dict[str, Any]) -> None:
+    """Mark a store as finished. This is the last write."""
+    stamp = {"format_version": FORMAT_VERSION, "finished": True, "made_by": __version__}
+    with writing(location):
+        _group(location, "r+").attrs["daskbgi"] = stamp | facts

@@ -1,0 +1,108 @@
+"""How a frame is cut into bands of block locations, and how small its preview is."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from daskbgi.frames import RGB, Array, Colour, Frame, to_rgb
+
+# The most pixels in a preview. Twice as many lines gave no better backgrounds.
+PREVIEW_PIXELS = 45_000
+# Bytes of RGB in one band over all samples: what a tile task may have to hold.
+TILE_BYTES = 48 << 20
+
+
+def preview_factor(rows: int, columns: int) -> int:
+    """Return how many times smaller a preview is: 1, or even, so that 4:2:0 chroma divides too."""
+    ratio = math.sqrt(rows * columns / PREVIEW_PIXELS)
+    return 1 if ratio <= 1 else 2 * math.ceil(ratio / 2)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The shape of stored frames. Each is padded to whole bands and whole preview pixels.
+
+    A band of a frame is stored as one run of bytes: its rows of the first plane, then those of
+    the second and the third. ``halved`` says that these two have half the rows and columns.
+    """
+
+    rows: int
+    columns: int
+    colour: Colour
+    halved: bool
+    factor: int
+    band_rows: int
+
+    @classmethod
+    def of(cls, frame: Frame, samples: int, block: int) -> "Layout":
+        """Choose the layout for about ``samples`` frames like this one, never cutting a block."""
+        rows, columns = frame.planes[0].shape
+        factor = preview_factor(rows, columns)
+        unit = math.lcm(factor, block)
+        # An even number of bands keeps two cores busy to the end.
+        bands = 2 * math.ceil(3 * rows * columns * samples / TILE_BYTES / 2)
+        band_rows = unit * math.ceil(rows / bands / unit)
+        if factor == 1:
+            return cls(rows, columns, RGB, False, factor, band_rows)
+        halved = frame.planes[1].shape != frame.planes[0].shape
+        return cls(rows, columns, frame.colour, halved, factor, band_rows)
+
+    @property
+    def bands(self) -> int:
+        return math.ceil(self.rows / self.band_rows)
+
+    @property
+    def preview_shape(self) -> tuple[int, int]:
+        return math.ceil(self.rows / self.factor), math.ceil(self.columns / self.factor)
+
+    @property
+    def steps(self) -> tuple[int, int, int]:
+        """How many pixels of the picture one value of each plane spans."""
+        return (1, 2, 2) if self.halved else (1, 1, 1)
+
+    @property
+    def band_shapes(self) -> list[tuple[int, int]]:
+        width = self.preview_shape[1] * self.factor
+        return [(self.band_rows // step, width // step) for step in self.steps]
+
+    @property
+    def band_bytes(self) -> int:
+        return sum(rows * columns for rows, columns in self.band_shapes)
+
+    def rows_of(self, band: int) -> slice:
+        """Return the rows of the picture that lie in ``band``."""
+        return slice(band * self.band_rows, min((band + 1) * self.band_rows, self.rows))
+
+    def unpack(self, packed: Array) -> list[Array]:
+        """View (..., bytes) as three planes (..., rows, columns)."""
+        planes, start = [], 0
+        for rows, columns in self.band_shapes:
+            stop = start + rows * columns
+            planes.append(packed[..., start:stop].reshape(*packed.shape[:-1], rows, columns))
+            start = stop
+        return planes
+
+    def pack(self, frame: Frame, packed: Array) -> Array:
+        """Copy a frame into ``packed`` (bands, bytes), and return its preview."""
+        planes: Sequence[Array] = frame.planes
+        if self.factor == 1:
+            planes = list(to_rgb(planes, frame.colour))
+        small = []
+        for plane, bands, step in zip(planes, self.unpack(packed), self.steps, strict=True):
+            rows, columns = bands.shape[1:]
+            for number, band in enumerate(bands):
+                piece = plane[number * rows : (number + 1) * rows]
+                height, width = piece.shape
+                band[:height, :width] = piece
+                if piece.shape != (rows, columns):
+                    band[:height, width:] = piece[:, -1:]
+                    band[height:] = band[height - 1]
+            small.append(_shrink(plane, self.factor // step))
+        return to_rgb(small, self.colour)
+
+
+def _shrink(plane: Array, factor: int) -> Array:
+    return plane if factor == 1 else np.asarray(Image.fromarray(plane).reduce(factor))

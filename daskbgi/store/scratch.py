@@ -1,0 +1,81 @@
+"""A private place for one run's samples, which is removed when the run ends."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import fsspec
+
+from daskbgi.errors import InputError, SetupError
+from daskbgi.files import Location, is_url, writing
+
+
+@dataclass(frozen=True)
+class Scratch:
+    """A folder or URL that tasks may write under for as long as its ``marker`` exists."""
+
+    root: str
+
+    @property
+    def marker(self) -> str:
+        return f"{self.root}/in-use"
+
+    def fresh_name(self) -> str:
+        """Return an unused place, so that a task that runs twice never meets itself."""
+        filesystem, marker = fsspec.url_to_fs(self.marker)
+        filesystem.invalidate_cache()
+        if not filesystem.exists(marker):
+            raise SetupError(f"the scratch space {self.root} is gone")
+        return f"{self.root}/{secrets.token_hex(8)}"
+
+    def check_room(self, size: int) -> None:
+        """Refuse to start storing ``size`` bytes that would not fit."""
+        if is_url(self.root):
+            return
+        free = shutil.disk_usage(self.root).free
+        if size > free:
+            raise InputError(
+                f"the samples need {size / 1e9:.1f} GB, but {os.path.dirname(self.root)} has "
+                f"{free / 1e9:.1f} GB free: ask for fewer samples, or give --scratch"
+            )
+
+    def close(self) -> None:
+        """Make running tasks stop at their next write."""
+        filesystem, marker = fsspec.url_to_fs(self.marker)
+        with suppress(FileNotFoundError):
+            filesystem.rm_file(marker)
+
+
+@contextmanager
+def private_scratch(parent: Location | None) -> Iterator[Scratch]:
+    """Make a scratch space under ``parent``, or in the temp folder, that only this user reads."""
+    name = f"scratch data in {parent or tempfile.gettempdir()}"
+    with writing(name):
+        if parent is not None and is_url(parent):
+            root = f"{os.fspath(parent).rstrip('/')}/daskbgi-{secrets.token_hex(8)}"
+        else:
+            if parent is not None:
+                os.makedirs(parent, exist_ok=True)
+            root = os.path.abspath(tempfile.mkdtemp(prefix="daskbgi-", dir=parent))
+    filesystem, path = fsspec.url_to_fs(root)
+    try:
+        with writing(name):
+            filesystem.pipe_file(f"{path}/in-use", b"")
+        yield Scratch(root)
+    finally:
+        remove_tree(root)
+
+
+def remove_tree(root: str) -> None:
+    """Remove a folder or a prefix that we made, as far as it can be removed."""
+    if not is_url(root):
+        shutil.rmtree(root, ignore_errors=True)
+        return
+    filesystem, path = fsspec.url_to_fs(root)
+    filesystem.invalidate_cache()
+    with suppress(OSError):
+        filesystem.rm(path, recursive=True)
