@@ -1,0 +1,143 @@
+"""How far a background is from the truth, by the measures of the SBMnet benchmark."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from daskbgi.errors import InputError, UsageError
+from daskbgi.files import Location
+from daskbgi.frames import Array
+from daskbgi.result import Result
+
+# Grey levels: a pixel that is further than this from the truth is an error.
+THRESHOLD = 20
+# Grey levels: the thresholds over which AUC averages the share of errors.
+AUC_THRESHOLDS = range(15, 31)
+# Decibels: the PSNR of identical pictures, which keeps every score a finite number.
+MAX_PSNR = 100.0
+
+# The constants of Wang, Simoncelli and Bovik's MS-SSIM (2003).
+_SCALE_WEIGHTS = (0.0448, 0.2856, 0.3001, 0.2363, 0.1333)
+_WINDOW, _SIGMA = 11, 1.5
+_C1, _C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
+
+Image = Result | Array | Location
+
+
+def evaluate(result: Image, *truths: Image) -> dict[str, float]:
+    """Score a background against the truth with the lowest mean error.
+
+    Each argument is a Result, an array (rows, columns[, 3]), or the path or URL of a picture.
+
+    Returns
+    -------
+    dict
+        ``age`` in grey levels; ``eps`` and ``ceps`` in pixels; ``peps``, ``pceps`` and ``auc`` as
+        shares from 0 to 1; ``psnr`` and ``cqm`` in decibels; and ``ms_ssim``, 1 at best.
+
+    Examples
+    --------
+    >>> truth = np.zeros((10, 10), np.uint8)
+    >>> evaluate(truth + 30 * np.eye(10, dtype=np.uint8), truth)["peps"]
+    0.1
+    """
+    image, truth = nearest_pair(result, *truths)
+    ours, theirs = grey(image), grey(truth)
+    difference = grey_error(image, truth)
+    wrong = difference > THRESHOLD
+    clustered = wrong[1:-1, 1:-1] & wrong[:-2, 1:-1] & wrong[2:, 1:-1]
+    clustered &= wrong[1:-1, :-2] & wrong[1:-1, 2:]
+    return {
+        "age": float(difference.mean()),
+        "eps": int(wrong.sum()),
+        "peps": float(wrong.mean()),
+        "ceps": int(clustered.sum()),
+        "pceps": float(clustered.sum() / wrong.size),
+        "auc": float(np.mean([(difference > level).mean() for level in AUC_THRESHOLDS])),
+        "psnr": _psnr(difference),
+        "ms_ssim": _ms_ssim(ours, theirs),
+        "cqm": _cqm(image, truth),
+    }
+
+
+def nearest_pair(result: Image, *truths: Image) -> tuple[Array, Array]:
+    """Return ``result`` and the truth with the lowest mean error, both as uint8 RGB."""
+    if not truths:
+        raise UsageError("evaluate needs at least one truth")
+    image = _pixels(result)
+    pictures = [_pixels(truth) for truth in truths]
+    for truth, picture in zip(truths, pictures, strict=True):
+        if picture.shape != image.shape:
+            raise InputError(
+                f"{_describe(result, image, 'the result')} but"
+                f" {_describe(truth, picture, 'the truth')}: the sizes must match"
+            )
+    return image, min(pictures, key=lambda picture: grey_error(image, picture).mean())
+
+
+def grey(image: Array) -> Array:
+    """Return the unrounded grey levels of RGB pixels."""
+    # Whole-number weights are exact, so a difference of exactly THRESHOLD is never an error.
+    return image @ np.array([299.0, 587.0, 114.0]) / 1000
+
+
+def grey_error(image: Array, truth: Array) -> Array:
+    """Return the absolute difference in grey level of two uint8 RGB pictures, pixel by pixel."""
+    return np.abs(grey(image.astype(np.int16) - truth))
+
+
+def _pixels(image: Image) -> Array:
+    if isinstance(image, Result):
+        return image.image
+    if isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,):
+        return image
+    from daskbgi.sources import read_image
+
+    return read_image(image)
+
+
+def _describe(image: Image, pixels: Array, otherwise: str) -> str:
+    name = otherwise if isinstance(image, Result | np.ndarray) else image
+    return f"{name} is {pixels.shape[1]}×{pixels.shape[0]}"
+
+
+def _psnr(difference: Array) -> float:
+    power = np.mean(np.square(difference, dtype=np.float64))
+    return min(MAX_PSNR, float(10 * np.log10(255**2 / power))) if power else MAX_PSNR
+
+
+def _cqm(image: Array, truth: Array) -> float:
+    def reversible_yuv(picture: Array) -> Array:
+        red, green, blue = np.moveaxis(picture.astype(np.int16), -1, 0)
+        return np.stack([(red + 2 * green + blue) // 4, red - green, blue - green])
+
+    y, u, v = map(_psnr, reversible_yuv(image) - reversible_yuv(truth))
+    return 0.9449 * y + 0.0551 * (u + v) / 2
+
+
+def _ms_ssim(a: Array, b: Array) -> float:
+    score = 1.0
+    for scale, weight in enumerate(_SCALE_WEIGHTS, 1):
+        mean_a, mean_b = _blur(a), _blur(b)
+        product, squares = mean_a * mean_b, mean_a**2 + mean_b**2
+        similarity = (2 * (_blur(a * b) - product) + _C2) / (_blur(a * a + b * b) - squares + _C2)
+        if scale == len(_SCALE_WEIGHTS):
+            similarity *= (2 * product + _C1) / (squares + _C1)
+        score *= max(0.0, float(similarity.mean())) ** weight
+        a, b = _halve(a), _halve(b)
+    return score
+
+
+def _blur(plane: Array) -> Array:
+    """Average under a Gaussian window wherever it fits. It shrinks to fit a small plane."""
+    width = min(_WINDOW, *plane.shape)
+    offsets = np.arange(width) - (width - 1) / 2
+    window = np.exp(-0.5 * (offsets / (_SIGMA * width / _WINDOW)) ** 2)
+    window /= window.sum()
+    for _ in range(2):
+        plane = np.ascontiguousarray((sliding_window_view(plane, width, axis=0) @ window).T)
+    return plane
+
+
+def _halve(plane: Array) -> Array:
+    even = np.pad(plane, [(0, side % 2) for side in plane.shape], "edge")
+    return (even[::2, ::2] + even[::2, 1::2] + even[1::2, ::2] + even[1::2, 1::2]) / 4

@@ -1,0 +1,48 @@
+"""Writing frames as a video file."""
+
+import os
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import chain
+from typing import cast
+
+import av
+from av.video.reformatter import VideoReformatter
+
+from daskbgi.files import Location
+from daskbgi.frames import Array
+from daskbgi.sampling import ASSUMED_RATE
+
+
+def write_video(
+    path: Location,
+    frames: Iterable[Array],
+    rate: float = ASSUMED_RATE,
+    gop: int = 50,
+    *,
+    crf: int = 16,
+    preset: str = "superfast",
+    options: dict[str, str] | None = None,
+) -> None:
+    """Encode uint8 RGB frames as H.264, in the container that the name of ``path`` asks for.
+
+    The video is tagged BT.601, with a keyframe every ``gop`` frames. It is 4:2:0, or 4:4:4 if a
+    side is odd. ``crf``, ``preset`` and any further ``options`` are x264's.
+    """
+    frames = iter(frames)
+    first = next(frames)
+    rows, columns = first.shape[:2]
+    settings = {"crf": str(crf), "preset": preset, "g": str(gop), "sc_threshold": "0"}
+    with av.open(os.fspath(path), "w") as container:
+        fraction = Fraction(rate).limit_denominator(100_000)
+        stream = container.add_stream("libx264", fraction, settings | (options or {}))
+        stream = cast(av.VideoStream, stream)
+        stream.height, stream.width = rows, columns
+        stream.pix_fmt = "yuv444p" if rows % 2 or columns % 2 else "yuv420p"
+        stream.codec_context.colorspace = 6  # SMPTE 170M, the matrix that the reformatter applies
+        stream.codec_context.thread_count = 1  # x264's output varies with its thread count
+        reformatter = VideoReformatter()
+        for picture in chain([first], frames):
+            frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+            container.mux(stream.encode(reformatter.reformat(frame, format=stream.pix_fmt)))
+        container.mux(stream.encode())
