@@ -32,4 +32,6 @@ class Stopwatch:
 
     def timings(self) -> dict[str, float]:
         total = time.perf_counter() - self._started
-        return {name: round(seconds, 3) for name, seconds in (self._stages | {"total": total}).items()}
+        return {
+            name: round(seconds, 3) for name, seconds in (self._stages | {"total": total}).items()
+        }

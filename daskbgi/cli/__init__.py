@@ -3,7 +3,10 @@
 Those modules import the library inside their functions, so that ``--help`` stays quick.
 """
 
+import os
 import pkgutil
+import signal
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -29,9 +32,15 @@ class _Commands(click.Group):
         except DaskbgiError as error:
             click.echo(f"daskbgi: {error}", err=True)
             ctx.exit(error.exit_code)
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def main() -> None:
     """Recover the empty scene from fixed-camera footage."""
+    # Tasks are the parallelism. Set before NumPy loads, this also saves starting BLAS's threads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Schedulers end jobs with SIGTERM. Exiting through Python removes the scratch data.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

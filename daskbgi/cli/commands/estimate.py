@@ -1,0 +1,85 @@
+import os
+from typing import Any
+
+import click
+
+from daskbgi.cli import options
+from daskbgi.errors import UsageError
+
+EXAMPLES = options.examples(
+    "daskbgi estimate lobby.mp4 -o background.png",
+    "daskbgi estimate photos/ -o empty.png --report report.html",
+    "daskbgi estimate 'day/*.mp4' -o noon.png --start 11:00:00 --end 13:00:00",
+    "daskbgi estimate lobby.mp4 -o mrf.png --method mrf --param block=8",
+)
+
+
+def _output(*names: str, metavar: str, help: str, required: bool = False) -> Any:
+    return click.option(*names, metavar=metavar, help=help, required=required, type=click.Path())
+
+
+@click.command("estimate", epilog=EXAMPLES)
+@options.inputs
+@_output("-o", "--output", metavar="OUT.png", help="The background.", required=True)
+@options.method
+@options.start
+@options.end
+@options.samples
+@options.params
+@options.scheduler
+@options.scratch
+@_output("--confidence", metavar="OUT.png", help="Also write how sure each pixel is.")
+@_output("--variance", metavar="OUT.tif", help="Also write each pixel's variance.")
+@_output("--states", metavar="FOLDER", help="Also write a background for each lighting state.")
+@_output("--report", metavar="OUT.html", help="Also write a page that explains the result.")
+@options.as_json
+def command(
+    inputs: tuple[str, ...],
+    output: str,
+    confidence: str | None,
+    variance: str | None,
+    states: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Estimate the empty scene.
+
+    INPUT is a video, a folder or glob of stills or of segments, a URL or a store.
+    """
+    from daskbgi import estimate, files, outputs
+
+    _check_distinct(inputs, [output, confidence, variance, settings["report"]])
+    files.check_writable(output, files.PICTURE_SUFFIXES)
+    if confidence:
+        files.check_writable(confidence, files.PICTURE_SUFFIXES)
+    if variance:
+        files.check_writable(variance, files.FLOAT_SUFFIXES)
+    if states:
+        files.check_writable(states, folder=True)
+
+    every_state = bool(states or settings["report"])
+    result = estimate(list(inputs), states=every_state, progress=options.on_terminal(), **settings)
+
+    files.write_image(output, result.image)
+    if confidence:
+        files.write_image(confidence, outputs.confidence_image(result))
+    if variance:
+        files.write_image(variance, result.variance)
+    if states:
+        outputs.write_states(states, result)
+    read = result.info["read"]
+    options.warn(read["skipped"], result.info["warnings"])
+    if as_json:
+        options.print_json({"output": output, **result.info})
+    else:
+        short = f" of {read['expected']} expected" if read["coverage"] < 1 else ""
+        click.echo(f"{output}: from {read['samples']} samples{short}")
+
+
+def _check_distinct(inputs: tuple[str, ...], outputs: list[str | None]) -> None:
+    """Refuse to write over an input, or to write two outputs to one file."""
+    taken = {os.path.realpath(name) for name in inputs}
+    for name in filter(None, outputs):
+        if os.path.realpath(name) in taken:
+            raise UsageError(f"cannot write {name}: it is also an input or another output")
+        taken.add(os.path.realpath(name))
