@@ -1,0 +1,162 @@
+"""From paths, folders, globs and URLs to an ordered list of media files."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
+
+from daskbgi.errors import InputError
+from daskbgi.files import is_url
+from daskbgi.sources.clock import time_in_name
+from daskbgi.sources.storage import filesystem_of, reason_of, shown
+
+# Files in one input: over three months of one camera's ten-second segments.
+MAX_FILES = 1_000_000
+
+STILLS = frozenset("jpg jpeg jpe jfif png tif tiff bmp webp gif avif pgm ppm pnm jp2".split())
+VIDEOS = frozenset(
+    "mp4 m4v mov 3gp mkv webm avi ts mts m2ts mpg mpeg vob ps m2v h264 264 avc h265 265 hevc "
+    "mjpg mjpeg dav flv wmv asf ogv mxf nut y4m ivf".split()
+)
+# Hidden files, NAS thumbnails, and ZoneMinder's marked-up copies of its frames.
+_LITTER = re.compile(
+    r"\..*|@eaDir|__MACOSX|\d+-analyse\.jpg|(snapshot|alarm|objdetect)[-\dx]*\.jpg"
+)
+
+
+class Segment(NamedTuple):
+    """A file and, where the caller knows them, its start time and its size in bytes."""
+
+    url: str
+    begins: datetime | None = None
+    size: int | None = None
+
+
+def extension(location: str) -> str:
+    """Return the lower-case extension of a path or URL, without its dot."""
+    if location.startswith(("http://", "https://")):
+        location = location.partition("?")[0]
+    return location.rpartition(".")[2].lower()
+
+
+def absolute(location: str | os.PathLike[str]) -> str:
+    """Return a URL as it is, and a path from the root."""
+    text = os.fspath(location)
+    if not text:
+        raise InputError("the name of an input is empty")
+    if text.startswith("file://"):
+        return filesystem_of(text)[1]
+    return text if is_url(text) else os.path.abspath(os.path.expanduser(text))
+
+
+def expand(location: str) -> list[Segment]:
+    """List the media files that a file, a folder or a glob stands for; there may be none."""
+    try:
+        found = _remote(location) if is_url(location) else _local(location)
+        return list(islice(found, MAX_FILES + 1))
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {shown(location)}: {reason_of(error)}") from error
+
+
+def in_order(files: Iterable[Segment]) -> list[Segment]:
+    """Sort files by their start times if all have one, or else naturally: 2 before 10."""
+    ordered = sorted({file.url: file for file in files}.values(), key=_natural)
+    dated = []
+    for file in ordered:
+        begins = file.begins or time_in_name(file.url)
+        if begins is None:
+            return [file._replace(begins=None) for file in ordered]
+        dated.append((begins.timestamp(), file._replace(begins=begins)))
+    return [file for _, file in sorted(dated, key=lambda pair: pair[0])]
+
+
+def is_litter(name: str) -> bool:
+    """Tell whether a file or folder of this name is a by-product and not footage."""
+    return _LITTER.fullmatch(name) is not None
+
+
+def is_media(name: str) -> bool:
+    """Tell whether a file of this name, found in a folder, is footage."""
+    kind = extension(name)
+    return (kind in STILLS or kind in VIDEOS) and not is_litter(name)
+
+
+def _natural(file: Segment) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), file.url.casefold()), file.url
+
+
+def _local(path: str) -> Iterator[Segment]:
+    if os.path.isdir(path):
+        yield from _local_folder(path)
+    elif os.path.lexists(path) or not glob.has_magic(path):
+        yield Segment(path, size=os.stat(path).st_size)
+    else:
+        root = path
+        while not os.path.isdir(root):  # brackets in the name of a real folder are no pattern
+            root = os.path.dirname(root)
+        pattern = os.path.relpath(path, root)
+        for match in glob.iglob(_any_case(pattern), root_dir=root, recursive=True):
+            if os.path.isdir(full := os.path.join(root, match)):
+                if "**" not in pattern and not is_litter(os.path.basename(match)):
+                    yield from _local_folder(full)
+            elif _matches(match, pattern):
+                yield Segment(full)
+
+
+def _any_case(pattern: str) -> str:
+    """Let the extension in a glob match either case, as cameras mix .JPG and .jpg."""
+    return re.sub(
+        r"(?<=\.)\w+$", lambda end: "".join(f"[{c.lower()}{c.upper()}]" for c in end[0]), pattern
+    )
+
+
+def _matches(path: str, pattern: str) -> bool:
+    """Keep media, and files of any other extension that the glob spells out."""
+    names = path.replace(os.sep, "/").split("/")
+    wanted = is_media(names[-1]) or extension(path) == extension(pattern)
+    return wanted and not any(map(is_litter, names))
+
+
+def _local_folder(folder: str) -> Iterator[Segment]:
+    """Yield a folder's own media or, if it has none, that of the folders in it."""
+    folders, any_media = [], False
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir():
+                if not (entry.is_symlink() or is_litter(entry.name) or entry.name == "lost+found"):
+                    folders.append(entry.path)
+            elif is_media(entry.name):
+                any_media = True
+                yield Segment(entry.path)
+    if not any_media:
+        for inner in folders:
+            yield from _local_folder(inner)
+
+
+def _remote(url: str) -> Iterator[Segment]:
+    filesystem, path = filesystem_of(url)
+    filesystem.invalidate_cache()
+    if url.startswith(("http://", "https://")) or filesystem.isfile(path):
+        yield Segment(url, size=filesystem.size(path))
+        return
+    if glob.has_magic(path) and not filesystem.isdir(path):
+        root = re.split(r"[*?[]", path)[0].rpartition("/")[0]
+        found = filesystem.glob(_any_case(path), detail=True)
+        names = [name for name in found if _matches(name[len(root) + 1 :], path)]
+    else:
+        root = path.rstrip("/")
+        found = filesystem.find(root, detail=True)
+        if not found:
+            raise FileNotFoundError(url)
+        names = [name for name in found if _matches(name[len(root) + 1 :], "")]
+        names = [name for name in names if name.rpartition("/")[0] == root] or names
+    # The prefix keeps a host or a chain of protocols, which the file system's own names lack.
+    prefix = (
+        url[: url.rindex(root.lstrip("/"))] if root.lstrip("/") else url.split("://")[0] + "://"
+    )
+    for name in names:
+        if found[name]["type"] == "file":
+            yield Segment(prefix + name.lstrip("/"), size=found[name]["size"])

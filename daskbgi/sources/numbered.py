@@ -1,0 +1,109 @@
+"""Sampling footage in which any frame can be read by its number: stills, arrays and stores."""
+
+from abc import abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from daskbgi.frames import RGB, Array, Frame
+from daskbgi.sampling import Request
+from daskbgi.sources import clock
+from daskbgi.sources.recording import Job, Recording, Unreadable, job_count
+
+# Float levels may overshoot their range by this factor, as resampling and noise make them do.
+OVERSHOOT = 1.5
+
+
+class Pick(NamedTuple):
+    """One frame to read. ``joined`` says that frame ``number - 1`` was recorded just before it."""
+
+    number: int
+    time: float
+    place: float
+    joined: bool
+
+    def frame(self, image: Array, previous: int | None) -> Frame:
+        """Wrap uint8 (rows, columns, 3), read after the frame numbered ``previous``."""
+        planes = (image[..., 0], image[..., 1], image[..., 2])
+        return Frame(
+            planes, RGB, self.time, self.place, self.joined and previous == self.number - 1
+        )
+
+
+class Numbered(Recording):
+    """A recording whose frames all cost the same to read, so that slack is of no use."""
+
+    times: Array
+    numbers: range
+    follows: Array | None = None
+
+    def cut(self, name: str, start: clock.Moment, end: clock.Moment, step: float) -> None:
+        """Set the window and its frame numbers from ``times``; the last frame lasts ``step``."""
+        first, stop = clock.resolve(start, end, self.begins)
+        self.numbers = range(*np.searchsorted(self.times, [first, stop]))
+        if not self.numbers:
+            raise clock.empty_window(name, first, self.times[-1] + step, self.begins)
+        self.window = float(self.times[self.numbers[0]]), float(self.times[self.numbers[-1]])
+
+    def pick(self, number: int) -> Pick:
+        """Describe the frame with this number."""
+        place = (number - self.numbers.start) / max(len(self.numbers) - 1, 1)
+        joined = self.follows is None or bool(self.follows[number])
+        return Pick(number, float(self.times[number]), place, joined)
+
+    def plan(self, request: Request) -> list[Job]:
+        numbers = self._choose(request)
+        count = min(job_count(self.footage, len(numbers)), -(-len(numbers) // request.burst))
+        # Cuts fall between bursts, unless one burst is too large for a job.
+        unit = request.burst if count and len(numbers) % request.burst == 0 else 1
+        cuts = np.linspace(0, len(numbers) // unit, count + 1).astype(int) * unit
+        # A job may replace its bad frames by any up to the next job's first.
+        borders = [self.numbers.start, *numbers[cuts[1:-1]].tolist(), self.numbers.stop]
+        return [
+            self.job(numbers[cuts[i] : cuts[i + 1]].tolist(), range(borders[i], borders[i + 1]))
+            for i in range(count)
+        ]
+
+    @abstractmethod
+    def job(self, numbers: list[int], territory: range) -> Job:
+        """Return the job that reads ``numbers``, and may fall back on others in ``territory``."""
+
+    def _choose(self, request: Request) -> Array:
+        count = len(self.numbers)
+        if request.places is None:
+            return np.asarray(self.numbers)
+        burst = min(request.burst, count)
+        starts = np.rint(np.multiply(request.places, count - 1)).astype(int)
+        if burst > 1 and self.follows is not None:
+            # Move each burst back, as far as it takes to end within the stored run that it is in.
+            follows = self.follows[self.numbers.start + 1 : self.numbers.stop]
+            runs = np.concatenate([[0], np.flatnonzero(~follows) + 1, [count]])
+            run = np.searchsorted(runs, starts, "right") - 1
+            starts = (
+                runs[run]
+                + np.maximum(np.minimum(starts, runs[run + 1] - burst) - runs[run], 0)
+                // burst
+                * burst
+            )
+        starts = np.minimum(starts, count - burst)
+        return self.numbers.start + np.unique(starts[:, None] + np.arange(burst))
+
+
+def white_of(image: Array) -> float:
+    """Return the level of white: that of an integer type, or 1 or 255 as the floats suggest."""
+    if image.dtype.kind != "f":
+        return 1 if image.dtype == bool else np.iinfo(image.dtype).max
+    return 1 if image.max(initial=0, where=np.isfinite(image)) <= OVERSHOOT else 255
+
+
+def as_rgb(image: Array, white: float) -> Array:
+    """Convert (rows, columns[, 1 to 4]) to uint8 (rows, columns, 3), ignoring alpha."""
+    image = np.atleast_3d(image)
+    image = image[..., :3] if image.shape[2] >= 3 else image[..., :1]
+    if image.dtype.kind == "f":
+        low, high = float(image.min()), float(image.max())
+        if not (white * (1 - OVERSHOOT) <= low and high <= white * OVERSHOOT):
+            raise Unreadable(f"its levels run from {low:g} to {high:g}, not from 0 to {white:g}")
+    if image.dtype != np.uint8:
+        image = np.clip(image * np.float32(255 / white) + 0.5, 0, 255).astype(np.uint8)
+    return image if image.shape[2] == 3 else np.broadcast_to(image, (*image.shape[:2], 3))

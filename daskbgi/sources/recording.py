@@ -1,0 +1,114 @@
+"""What every kind of input offers once it is open, and the limits that all of them share."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from daskbgi.errors import InputError
+from daskbgi.frames import Frame
+from daskbgi.sampling import Footage, Request
+
+# Pixels in a frame: twice 8K, which also admits a 64-megapixel photograph.
+MAX_PIXELS = 8192 * 8192
+# Jobs for a small request: enough to keep a few cores busy, while each must open its file anew.
+JOBS = 6
+# Bytes of frames that a job should yield at most, so that a few jobs at once fit any worker.
+JOB_BYTES = 100e6
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something that was skipped or damaged, at ``time`` seconds if that is known."""
+
+    source: str
+    reason: str
+    time: float | None = None
+
+
+class Job(NamedTuple):
+    """A share of a request: ``read(*args)`` yields its frames and problems in time order."""
+
+    read: Callable[..., Iterator[Frame | Problem]]
+    args: tuple[Any, ...]
+
+
+class Unreadable(Exception):
+    """One file gives no picture. The message is the reason, without the file's name."""
+
+
+class Recording(ABC):
+    """Opened footage. It holds no open file, and can be pickled.
+
+    Attributes
+    ----------
+    footage
+        The size and length of the part asked for.
+    window
+        The times of that part's first and last frames, in seconds.
+    problems
+        What was found wrong while opening.
+    files
+        How many files that part spans.
+    begins
+        The wall clock at time 0, if it is known.
+    complete
+        False for a store that holds only some of its recording's frames.
+    """
+
+    footage: Footage
+    window: tuple[float, float]
+    problems: list[Problem]
+    files: int = 0
+    begins: datetime | None = None
+    complete: bool = True
+
+    @abstractmethod
+    def plan(self, request: Request) -> list[Job]:
+        """Split ``request`` into jobs, in time order, without reading anything."""
+
+
+def check_size(rows: int, columns: int) -> None:
+    """Refuse a frame size before anything is allocated for it."""
+    if rows * columns > MAX_PIXELS:
+        raise Unreadable(f"{columns} x {rows} pixels is past the limit of {MAX_PIXELS:,} a frame")
+
+
+def nothing_readable(name: str, problems: Sequence[Problem]) -> InputError:
+    """Return the error for an input of which no file opened."""
+    first = problems[0]
+    if len(problems) == 1:
+        return InputError(f"cannot read {first.source}: {first.reason}")
+    return InputError(
+        f"cannot read {name}: none of its {len(problems):,} files is readable "
+        f"({first.source}: {first.reason})"
+    )
+
+
+def job_count(footage: Footage, frames: int) -> int:
+    """Return into how many jobs the reading of so many frames should be split."""
+    return max(JOBS, math.ceil(frames * footage.rows * footage.columns * 3 / JOB_BYTES))
+
+
+def share_out(items: Sequence[Item], costs: Sequence[float], count: int) -> list[list[Item]]:
+    """Cut ``items`` into at most ``count`` stretches of about equal cost."""
+    if not items:
+        return []
+    ends = np.cumsum(costs)
+    shares = ((ends - np.divide(costs, 2)) * count / ends[-1]).astype(int).tolist()
+    pairs = groupby(zip(shares, items, strict=True), key=lambda pair: pair[0])
+    return [[item for _, item in share] for _, share in pairs]
+
+
+def coarse_to_fine(count: int) -> Iterator[int]:
+    """Yield every index below ``count`` once, so that any start of the series is spread evenly."""
+    yield from range(min(count, 1))
+    for level in reversed(range(max(count - 1, 0).bit_length())):
+        yield from range(1 << level, count, 2 << level)

@@ -1,0 +1,124 @@
+"""Deciding what kind of input was given, without decoding any of it."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from daskbgi.errors import InputError, UsageError
+from daskbgi.sources import listing
+from daskbgi.sources.arrays import Frames, check_frames, open_store
+from daskbgi.sources.clock import Moment
+from daskbgi.sources.listing import Segment
+from daskbgi.sources.recording import Problem, Recording
+from daskbgi.sources.stills import Stills
+from daskbgi.sources.storage import shown
+
+# Recorders leave a few snapshots beside each video; with more stills than this a video, the
+# stills are the footage and the videos were made from them.
+STILLS_PER_VIDEO = 10
+
+
+@dataclass(frozen=True)
+class Source:
+    """Footage that has been found, but not yet opened.
+
+    Attributes
+    ----------
+    name
+        A short name for messages.
+    locations
+        Every absolute path or URL; none for an array in memory.
+    """
+
+    name: str
+    locations: list[str]
+    _opener: Callable[[str, Any, Moment, Moment], Recording]
+    _content: Any
+    _problems: tuple[Problem, ...] = ()
+
+    def open(self, start: Moment = None, end: Moment = None) -> Recording:
+        """Probe the footage from ``start`` to before ``end``: seconds, timecodes or dates."""
+        recording = self._opener(self.name, self._content, start, end)
+        recording.problems.extend(self._problems)
+        return recording
+
+
+def locate(inputs: Any) -> Source:
+    """Find the footage in a path, URL, glob, folder, store or array, or in a list of them."""
+    if hasattr(inputs, "shape"):
+        return Source("the array", [], Frames, check_frames(inputs))
+    if isinstance(inputs, str | os.PathLike | Segment):
+        inputs = [inputs]
+    items = list(inputs) if hasattr(inputs, "__iter__") else [inputs]
+    if not items:
+        raise InputError("no input was given")
+    if all(hasattr(item, "shape") for item in items):
+        return Source("the list of frames", [], Frames, check_frames(items))
+    for item in items:
+        if not isinstance(item, str | os.PathLike | Segment):
+            raise UsageError(
+                f"inputs must be paths and URLs, or else arrays, but one is {type(item).__name__}"
+            )
+    return _locate_files(items)
+
+
+def _locate_files(items: list[Any]) -> Source:
+    given = items[0].url if isinstance(items[0], Segment) else items[0]
+    name = shown(os.fspath(given)) + (f" and {len(items) - 1:,} more" if len(items) > 1 else "")
+    files: list[Segment] = []
+    problems = []
+    for item in items:
+        if isinstance(item, Segment):
+            files.append(item._replace(url=listing.absolute(item.url)))
+        elif _is_store(location := listing.absolute(item)):
+            if len(items) > 1:
+                raise UsageError(f"the store {shown(location)} must be the only input")
+            return Source(name, [location], open_store, location)
+        else:
+            try:
+                files += _find(location)
+            except InputError as error:
+                if len(items) == 1:
+                    raise
+                problems.append(Problem(shown(location), str(error).rpartition(": ")[2]))
+        if len(files) > listing.MAX_FILES:
+            raise InputError(f"{name} holds more than the limit of {listing.MAX_FILES:,} files")
+    if not files:
+        raise InputError(f"cannot read {name}: {problems[0].reason}")
+    stills = [file for file in files if listing.extension(file.url) in listing.STILLS]
+    videos = [file for file in files if listing.extension(file.url) not in listing.STILLS]
+    use_stills = len(stills) > STILLS_PER_VIDEO * len(videos)
+    if stills and videos:
+        count, kind = (len(videos), "videos") if use_stills else (len(stills), "stills")
+        problems.append(
+            Problem(name, f"it mixes videos and stills: left out the {kind} ({count:,})")
+        )
+    files = listing.in_order(stills if use_stills else videos)
+    opener = Stills if use_stills else _open_videos
+    return Source(name, [file.url for file in files], opener, files, tuple(problems))
+
+
+def _find(location: str) -> list[Segment]:
+    files = listing.expand(location)
+    if not files:
+        raise InputError(f"cannot read {shown(location)}: no video or image was found")
+    if len(files) == 1 and files[0].size == 0:
+        raise InputError(f"cannot read {shown(files[0].url)}: the file is empty")
+    return files
+
+
+def _is_store(location: str) -> bool:
+    if listing.is_media(location):
+        return False
+    try:
+        from daskbgi.store.archive import is_archive
+    except ImportError:
+        return False
+    return is_archive(location)
+
+
+def _open_videos(name: str, files: list[Segment], start: Moment, end: Moment) -> Recording:
+    from daskbgi.sources.video import Videos
+
+    return Videos(name, files, start, end)
