@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import pickle
+import pkgutil
 import subprocess
 import sys
 import threading
@@ -15,17 +17,20 @@ from typing import TYPE_CHECKING
 
 import dask
 
+from daskbgi import __version__
 from daskbgi.clusters.settings import ClusterSettings
+from daskbgi.clusters.workers import ENVIRONMENT, TROUBLE
 from daskbgi.errors import DaskbgiError, SetupError
 from daskbgi.files import Location
 
 if TYPE_CHECKING:
     from distributed import Client, Security
 
-# The scheduler metadata in which the host says why workers are missing, and whether that is final.
-TROUBLE = "daskbgi-trouble"
 # Seconds between looks at the worker count: while the user waits for the first, and afterwards.
-FIRST_POLL, LATER_POLL = 0.1, 2.0
+FIRST_POLL, LATER_POLL = 0.2, 2.0
+
+LOST = "lost the scheduler"
+_RUN_HOST = "import sys; sys.path[:] = sys.argv[1:]; import daskbgi.clusters.host as h; h.main()"
 
 
 @contextmanager
@@ -56,9 +61,10 @@ def connect(settings: ClusterSettings, base_folder: Location = ".") -> Iterator[
             else:
                 address, security = stack.enter_context(_host(settings, base))
             client = _client(address, security, settings.wait)
-            stack.callback(client.close)
+            stack.callback(_close, client)
         if failure := _await_workers(client, settings.patience, threading.Event()):
             raise failure
+        _check_versions(client)
         if owned:
             stack.enter_context(_watched(client, settings.patience))
         yield client
@@ -101,14 +107,29 @@ def _client(address: str, security: Security, timeout: float | None) -> Client:
         raise SetupError(f"cannot reach the scheduler at {address}: {reason}") from error
 
 
+def _close(client: Client) -> None:
+    from distributed.utils import silence_logging_cmgr
+
+    with silence_logging_cmgr(logging.CRITICAL):  # it logs a traceback if it was reconnecting
+        client.close()
+
+
+def _check_versions(client: Client) -> None:
+    """Refuse workers with another daskbgi, which would fail obscurely or give other pixels."""
+    versions = client.run(pkgutil.resolve_name, "daskbgi:__version__", on_error="return")
+    for worker, version in versions.items():
+        if isinstance(version, str | ImportError) and version != __version__:
+            raise SetupError(f"worker {worker} needs daskbgi {__version__}, but has: {version}")
+
+
 @contextmanager
 def _host(settings: ClusterSettings, base: Path) -> Iterator[tuple[str, Security]]:
     """Run ``daskbgi.clusters.host``, and yield the address and the keys of its scheduler."""
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "daskbgi.clusters.host"],
+        [sys.executable, "-c", _RUN_HOST, *map(os.path.abspath, sys.path)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        env=os.environ | ENVIRONMENT,
         start_new_session=True,  # Ctrl-C is for the run, which needs its workers to clean up
     )
     assert process.stdin and process.stdout
@@ -128,7 +149,7 @@ def _await_workers(client: Client, patience: float, done: threading.Event) -> Se
     """Wait until there is a worker or ``done`` is set, or else return what went wrong."""
     deadline = time.monotonic() + patience
     try:
-        while not client.nthreads():
+        while client.status == "running" and not client.nthreads():
             reason, final = client.get_metadata([TROUBLE], ("none joined the scheduler", False))
             if final:
                 return SetupError(f"no workers: {reason}")
@@ -137,8 +158,8 @@ def _await_workers(client: Client, patience: float, done: threading.Event) -> Se
             if done.wait(FIRST_POLL):
                 break
     except Exception as error:  # the type depends on how far the client got in closing itself
-        return SetupError(f"lost the scheduler: {error}")
-    return None
+        return SetupError(f"{LOST}: {error}")
+    return None if client.status == "running" else SetupError(LOST)
 
 
 @contextmanager
@@ -151,7 +172,7 @@ def _watched(client: Client, patience: float) -> Iterator[None]:
         while not (failures or done.wait(LATER_POLL)):
             if (failure := _await_workers(client, patience, done)) and not done.is_set():
                 failures.append(failure)
-                client.close()
+                _close(client)
 
     threading.Thread(target=watch, name="daskbgi-watch", daemon=True).start()
     try:
@@ -160,3 +181,5 @@ def _watched(client: Client, patience: float) -> Iterator[None]:
         done.set()
         if failures:
             raise failures[0]
+        if client.status != "running":
+            raise SetupError(LOST)

@@ -15,7 +15,8 @@ import sys
 import tempfile
 import threading
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import dask
@@ -24,64 +25,68 @@ from distributed import Nanny, Scheduler, Security
 from distributed.system import MEMORY_LIMIT
 
 from daskbgi.clusters.settings import ClusterSettings
+from daskbgi.clusters.workers import LOOPBACK
 from daskbgi.errors import DaskbgiError, SetupError
 
-LOOPBACK = "127.0.0.1"
-# Each worker has one core, and these libraries would each take all of them.
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
-DASK_SETTINGS = {
-    "distributed.scheduler.http.routes": [],
-    "distributed.worker.http.routes": [],
-    "distributed.worker.profile.enabled": False,  # costs CPU, and there is no dashboard to show it
-}
+# Bytes a worker needs for 1080p. With less than this a core, some cores get no worker.
+LEAST_MEMORY = 1_000_000_000
 
 
 @asynccontextmanager
 async def local_workers(settings: ClusterSettings, scheduler: Scheduler) -> AsyncIterator[None]:
     """Run single-threaded worker processes, under nannies that restart them."""
-    count = settings.workers or CPU_COUNT
-    with tempfile.TemporaryDirectory(prefix="daskbgi-workers-") as folder:
-        nannies = [
-            Nanny(
-                scheduler.address,
-                name=f"local-{number}",
-                nthreads=1,
-                memory_limit=settings.memory or MEMORY_LIMIT // count,
-                local_directory=folder,
-                host=LOOPBACK,
-                dashboard_address=f"{LOOPBACK}:0",
-                security=scheduler.security,
-                silence_logs=logging.CRITICAL,
-            )
-            for number in range(count)
-        ]
-        try:
-            await asyncio.gather(*(nanny.start() for nanny in nannies))
-            yield
-        finally:
-            await asyncio.gather(*(nanny.close(timeout=1) for nanny in nannies))
+    fitting = MEMORY_LIMIT // (settings.memory or LEAST_MEMORY)
+    count = settings.workers or max(1, min(CPU_COUNT, fitting))
+    nannies = [
+        Nanny(
+            scheduler.address,
+            name=f"local-{number}",
+            nthreads=1,
+            memory_limit=settings.memory or MEMORY_LIMIT // count,
+            host=LOOPBACK,
+            dashboard_address=f"{LOOPBACK}:0",
+            security=scheduler.security,
+            silence_logs=logging.CRITICAL,
+        )
+        for number in range(count)
+    ]
+    try:
+        await asyncio.gather(*(nanny.start() for nanny in nannies))
+        yield
+    finally:
+        await asyncio.gather(*(nanny.close(timeout=1) for nanny in nannies))
 
 
-async def start(
-    settings: ClusterSettings, base: Path, stack: AsyncExitStack
-) -> tuple[str, Security]:
-    """Start the cluster, which lasts as long as ``stack``."""
-    # Even on loopback, a scheduler without TLS runs the code of any user of the machine.
-    security = Security.temporary()
-    place: dict[str, str | None] = {"host": LOOPBACK}
-    if settings.on_queue:
-        place = {"interface": settings.interface}
+async def start_scheduler(stack: AsyncExitStack, **place: str | None) -> Scheduler:
+    """Start a scheduler on a free port of the ``host`` or ``interface`` in ``place``."""
     scheduler = Scheduler(
-        protocol="tls",
         port=0,
-        security=security,
+        protocol="tls",  # without it, even on loopback, any user of the machine can run code as us
+        security=Security.temporary(),
         dashboard=False,
         dashboard_address=f"{LOOPBACK}:0",
         **place,
     )
-    await stack.enter_async_context(scheduler)
-    await stack.enter_async_context(local_workers(settings, scheduler))
-    return scheduler.address, security
+    return await stack.enter_async_context(scheduler)
+
+
+async def start(settings: ClusterSettings, base: Path, stack: AsyncExitStack) -> Scheduler:
+    """Start the cluster, which lasts as long as ``stack``."""
+    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="daskbgi-workers-"))
+    dask.config.set({"temporary-directory": folder})
+    tempfile.tempdir = folder  # job scripts pass through it
+    if not settings.on_queue:
+        scheduler = await start_scheduler(stack, host=LOOPBACK)
+        await stack.enter_async_context(local_workers(settings, scheduler))
+        return scheduler
+    if not find_spec("dask_jobqueue"):
+        raise SetupError(f"a {settings.kind} cluster needs dask-jobqueue: install the hpc extra")
+    from daskbgi.clusters.pool import queue_workers
+
+    interface = settings.interface or dask.config.get(f"jobqueue.{settings.kind}.interface", None)
+    scheduler = await start_scheduler(stack, interface=interface)
+    await stack.enter_async_context(queue_workers(settings, scheduler, base))
+    return scheduler
 
 
 async def serve(settings: ClusterSettings, base: Path, answers: int) -> None:
@@ -89,21 +94,22 @@ async def serve(settings: ClusterSettings, base: Path, answers: int) -> None:
     loop = asyncio.get_running_loop()
     stop = asyncio.Event()
 
-    def await_end_of_input() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        loop.call_soon_threadsafe(stop.set)
+    def request_stop(*_: object) -> None:
+        with suppress(RuntimeError):  # the loop has closed already
+            loop.call_soon_threadsafe(stop.set)
 
-    threading.Thread(target=await_end_of_input, daemon=True).start()
-    signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(stop.set))
+    threading.Thread(target=lambda: request_stop(os.read(0, 1)), daemon=True).start()
+    signal.signal(signal.SIGTERM, request_stop)
     async with AsyncExitStack() as stack:
         answer: object
         try:
-            answer = await start(settings, base, stack)
+            scheduler = await start(settings, base, stack)
+            answer = scheduler.address, scheduler.security
         except DaskbgiError as error:
             answer = error
         except (OSError, RuntimeError, ValueError) as error:
             answer = SetupError(f"cannot start the cluster: {error.__cause__ or error}")
-        if not stop.is_set():
+        with suppress(BrokenPipeError):
             os.write(answers, pickle.dumps(answer))
         await stop.wait()
 
@@ -112,12 +118,6 @@ def main() -> None:
     """Serve the run that started this process."""
     answers = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a worker prints is not an answer
-    os.environ.update(ONE_THREAD)
-    dask.config.set(DASK_SETTINGS)
     logging.disable(logging.CRITICAL)  # the run reports failures, each in one line
     settings, base = pickle.load(sys.stdin.buffer)
     asyncio.run(serve(settings, base, answers))
-
-
-if __name__ == "__main__":
-    main()

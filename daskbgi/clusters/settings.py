@@ -14,16 +14,15 @@ MIN_MEMORY = 200_000_000
 QUEUE_WAIT, OTHER_WAIT = 3600.0, 300.0
 
 _CLOCK = re.compile(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)")
-_QUEUE_KEYS = {
-    *("workers", "memory", "workers_per_job", "queue", "account", "walltime"),
-    *("interface", "prologue", "directives", "options"),
-}
-_KEYS = {"local": {"workers", "memory"}, "scheduler": {"address", "tls_ca", "tls_cert", "tls_key"}}
+_LENGTH = re.compile(
+    r"(?P<number>\d+(\.\d+)?) *(?P<unit>[smhd]|(sec|second|min|minute|hr|hour|day)s?)", re.I
+)
+_LOCAL_KEYS = {"workers", "memory"}
+_SCHEDULER_KEYS = {"address", "tls_ca", "tls_cert", "tls_key"}
 # What daskbgi itself tells dask-jobqueue: the keys above, and what keeps the cluster private.
 _OWN_OPTIONS = {
     *("scheduler", "name", "cores", "processes", "memory", "nanny", "protocol", "security"),
-    *("queue", "account", "walltime", "interface", "job_script_prologue", "job_extra_directives"),
-    *("log_directory", "worker_command"),
+    *("queue", "account", "walltime", "interface", "job_script_prologue", "log_directory"),
 }
 
 
@@ -33,8 +32,8 @@ def _seconds(value: object) -> float:
     if clock := _CLOCK.fullmatch(text):
         days, hours, minutes, seconds = (int(part or 0) for part in clock.groups())
         return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
-    if re.fullmatch(r"\d+(\.\d+)? *(s|m|h|d|(second|minute|hour|day)s?)", text, re.IGNORECASE):
-        return parse_timedelta(text)
+    if length := _LENGTH.fullmatch(text):
+        return parse_timedelta(length["number"] + length["unit"][0])
     raise ValueError(f'{text!r} is not a duration such as "90s", "30m", "2h" or "02:00:00"')
 
 
@@ -67,6 +66,10 @@ def _address(text: str) -> str:
     return text
 
 
+Kind = Annotated[
+    Literal["local", "slurm", "pbs", "sge", "lsf", "oar", "moab", "htcondor"],
+    BeforeValidator(lambda name: str(name).strip().lower()),
+]
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 Count = Annotated[int, Field(ge=1, le=MAX_WORKERS, strict=True)]
 Word = Annotated[str, AfterValidator(_word)]
@@ -78,7 +81,7 @@ class ClusterSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
-    kind: Literal["local", "slurm", "pbs", "sge", "lsf", "oar", "moab", "htcondor"] | None = None
+    kind: Kind | None = None
     workers: Count | None = None
     memory: Annotated[int, BeforeValidator(_bytes)] | None = None
     wait: Seconds | None = None
@@ -95,6 +98,7 @@ class ClusterSettings(BaseModel):
     interface: Word | None = None
     prologue: list[str] = []
     directives: list[Line] = []
+    job_folder: str = "."
     options: dict[str, Any] = {}
 
     @property
@@ -102,8 +106,9 @@ class ClusterSettings(BaseModel):
         """``local``, ``scheduler`` or a queue's name; None if the table names no cluster."""
         if self.kind:
             return self.kind
-        named = (place for place, keys in _KEYS.items() if keys & self.model_fields_set)
-        return next(named, None)
+        if self.model_fields_set & _SCHEDULER_KEYS:
+            return "scheduler"
+        return "local" if self.model_fields_set & _LOCAL_KEYS else None
 
     @property
     def on_queue(self) -> bool:
@@ -117,11 +122,13 @@ class ClusterSettings(BaseModel):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        allowed = _QUEUE_KEYS if self.on_queue else _KEYS[self.place or "local"]
-        for key in sorted(self.model_fields_set - allowed - {"kind", "wait"}):
-            if key in _KEYS["scheduler"]:
-                raise ValueError(f"{key} is for an existing scheduler: drop kind, workers, memory")
-            raise ValueError(f'{key} is for a job queue: set kind, as in kind = "slurm"')
+        for key in sorted(self.model_fields_set - {"kind", "wait"}):
+            if self.kind and key in _SCHEDULER_KEYS:
+                raise ValueError(f"{key} is for an existing scheduler, which has no kind")
+            if self.place == "scheduler" and key not in _SCHEDULER_KEYS:
+                raise ValueError(f"{key} is not for an existing scheduler")
+            if not self.on_queue and key not in _SCHEDULER_KEYS | _LOCAL_KEYS:
+                raise ValueError(f'{key} is for a job queue: set kind, as in kind = "slurm"')
         if (self.tls_ca or self.tls_cert or self.tls_key) and not (self.tls_ca and self.tls_cert):
             raise ValueError("TLS needs both tls_ca and tls_cert")
         if self.tls_ca and (self.address or "").startswith("tcp://"):

@@ -1,0 +1,20 @@
+"""What every worker that we start has in common, on this machine or on a queue."""
+
+LOOPBACK = "127.0.0.1"
+# The scheduler metadata that says why workers are missing, and whether waiting is of any use.
+TROUBLE = "daskbgi-trouble"
+
+ENVIRONMENT = {
+    # A worker has one core, and these libraries would each take all of them.
+    **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
+    # Bytes: glibc's own ceilings. Dask's much lower one makes each array cost fresh page faults.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
+    # Dask always opens an HTTP port, without TLS. Ours is on loopback and serves nothing.
+    "DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": "[]",
+    "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+    # Profiling costs CPU, and there is no dashboard to show it.
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    # A worker with one thread frees nothing by pausing, and would stay paused.
+    "DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE": "False",
+}
