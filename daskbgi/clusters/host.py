@@ -18,6 +18,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
@@ -57,7 +58,7 @@ async def local_workers(settings: ClusterSettings, scheduler: Scheduler) -> Asyn
         await asyncio.gather(*(nanny.close(timeout=1) for nanny in nannies))
 
 
-async def start_scheduler(stack: AsyncExitStack, **place: str | None) -> Scheduler:
+async def start_scheduler(stack: AsyncExitStack, **place: Any) -> Scheduler:
     """Start a scheduler on a free port of the ``host`` or ``interface`` in ``place``."""
     scheduler = Scheduler(
         port=0,

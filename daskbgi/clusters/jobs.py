@@ -21,7 +21,7 @@ MEMORY = 4_000_000_000
 # Seconds for a queue's command. They can hang while the queue's controller is down.
 COMMAND_TIMEOUT = 120
 
-_CLUSTERS = {
+_CLUSTERS: dict[str, Any] = {
     "slurm": dask_jobqueue.SLURMCluster,
     "pbs": dask_jobqueue.PBSCluster,
     "sge": dask_jobqueue.SGECluster,

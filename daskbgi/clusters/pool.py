@@ -164,7 +164,8 @@ async def queue_workers(
     with private as folder, chdir(folder):
         keys = Path(folder, "keys.pem")
         keys.touch(mode=0o600)
-        keys.write_text(scheduler.security.tls_worker_key + scheduler.security.tls_worker_cert)
+        texts = scheduler.security.get_tls_config_for_role("worker")
+        keys.write_text(texts["key"] + texts["cert"])
         pool = Pool(settings, scheduler, base, keys)
         await pool.submit()
         stop = asyncio.Event()
