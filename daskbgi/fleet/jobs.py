@@ -1,0 +1,202 @@
+"""One camera-day: whether it needs doing, and doing it."""
+
+import json
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, tzinfo
+from typing import Any, Literal
+
+from daskbgi.errors import InputError
+from daskbgi.fleet import records
+from daskbgi.fleet.cameras import Camera
+from daskbgi.fleet.days import Hours, Window, window
+from daskbgi.fleet.finding import File
+from daskbgi.fleet.leases import Lease
+from daskbgi.fleet.places import Place
+from daskbgi.fleet.publishing import publish
+from daskbgi.fleet.records import Record
+from daskbgi.methods import load
+from daskbgi.methods.params import build
+from daskbgi.pipeline.estimating import estimate
+from daskbgi.pipeline.executors import Executor
+from daskbgi.pipeline.session import session
+from daskbgi.result import Result
+from daskbgi.sources import Segment, locate
+
+# Share of a stored result's readable seconds that counts as no less. Lengths are partly estimates.
+AS_MUCH = 0.95
+
+State = Literal["todo", "done", "current", "kept", "empty", "failed"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of a camera-day.
+
+    ``state`` is ``done``, ``current`` (nothing new), ``kept`` (the stored result is from more
+    footage), ``empty`` (no recordings), ``failed`` or, in a dry run, ``todo``.
+    """
+
+    camera: str
+    date: str
+    state: State
+    reason: str = ""
+    start: str = ""
+    end: str = ""
+    files: int = 0
+    bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    """A camera-day as it was found. The first of ``files`` may have begun before the window."""
+
+    camera: Camera
+    window: Window
+    zone: tzinfo
+    files: list[File]
+    stored: Record | None
+    force: bool
+    outcome: Outcome
+
+    def ended(self, state: State, reason: str = "") -> Outcome:
+        return replace(self.outcome, state=state, reason=reason)
+
+
+def plan(camera: Camera, day: date, zone: tzinfo, output: Place, force: bool) -> Job:
+    """List a camera-day's recordings, and compare them with its stored result."""
+    span = window(day, zone, camera.recipe.hours)
+    start, end = (moment.astimezone(zone).isoformat() for moment in span)
+    job = Job(
+        camera, span, zone, [], None, force, Outcome(camera.name, str(day), "empty", "", start, end)
+    )
+    place = output / records.folder_name(camera.name) / str(day)
+    try:
+        files, stored = _recordings(camera, day, zone), records.read(place)
+        own = [file for file in files if file.begins >= span.start] or files
+        counted = replace(job.outcome, files=len(own), bytes=sum(file.size for file in own))
+        job = replace(job, files=files, stored=stored, outcome=counted)
+        return replace(job, outcome=job.ended(*_decide(job, place)))
+    except (OSError, InputError) as error:
+        return replace(job, outcome=job.ended("failed", str(error)))
+
+
+def _recordings(camera: Camera, day: date, zone: tzinfo) -> list[File]:
+    """Return what began in the window, after the day's last recording that began before it."""
+    if camera.key == "":
+        return []
+    span, whole = window(day, zone, camera.recipe.hours), window(day, zone, Hours())
+    if span == whole:
+        return camera.recorder.files(camera.key, whole)
+    files = camera.recorder.files(camera.key, Window(whole.start, max(span.end, whole.end)))
+    if not all(file.timed for file in files):
+        files = [file._replace(begins=datetime.fromtimestamp(file.modified, UTC)) for file in files]
+        if files and not any(whole.start <= file.begins < whole.end for file in files):
+            raise InputError("hours needs a time of day, in the paths or in the files' own times")
+        return [file for file in files if span.start <= file.begins < span.end]
+    inside = [file for file in files if span.start <= file.begins < span.end]
+    if inside and inside[0].begins == span.start:
+        return inside
+    return [file for file in files if file.begins < span.start][-1:] + inside
+
+
+def _decide(job: Job, place: Place) -> tuple[State, str]:
+    if not job.files:
+        return ("current", "") if job.stored else ("empty", "")
+    if not job.stored:
+        return "todo", "no result yet"
+    if job.force:
+        return "todo", "forced"
+    if job.stored["settings"]["digest"] != _settings(job)["digest"]:
+        reason = "other settings"
+    elif records.has_news(place, job.stored, job.files):
+        reason = "new recordings"
+    else:
+        return "current", ""
+    if sum(file.size for file in job.files) < job.stored["inputs"]["bytes"]:
+        return "kept", _less(reason)
+    return "todo", reason
+
+
+def _less(reason: str) -> str:
+    return f"{reason}, but the stored result is from more footage (--force replaces it)"
+
+
+def _settings(job: Job) -> dict[str, Any]:
+    """Return what was asked for. A parameter left at its default is not part of the digest."""
+    recipe = job.camera.recipe
+    defaults = vars(build(load(recipe.method).params, {}))
+    chosen = {
+        k: value for k, value in vars(recipe.checked_params()).items() if value != defaults[k]
+    }
+    plain = {"method": recipe.method, "samples": recipe.samples}
+    asked = [plain, chosen, [moment.isoformat() for moment in job.window]]
+    return plain | {"digest": records.digest(json.dumps(asked, sort_keys=True).encode())[:16]}
+
+
+def segments(job: Job, files: list[File]) -> list[Segment]:
+    """Return recordings as ``estimate`` takes them, with their start times if each has its own."""
+    timed = all(file.timed for file in files) and len({file.begins for file in files}) == len(files)
+    root = job.camera.recorder.root
+    return [
+        Segment(
+            str(root / file.name), file.begins.astimezone(job.zone) if timed else None, file.size
+        )
+        for file in files
+    ]
+
+
+def compute(job: Job, executor: Executor, scratch: str | None) -> Result | None:
+    """Estimate a camera-day, or return None if no recording reaches into its window."""
+    files, recipe = job.files, job.camera.recipe
+    if files[0].begins < job.window.start and not _reaches_window(job, executor):
+        files = files[1:]
+    if not files:
+        return None
+    inputs = segments(job, files)
+    start, end = job.window if inputs[0].begins else (None, None)
+    return estimate(
+        inputs,
+        method=recipe.method,
+        samples=recipe.samples,
+        params=recipe.params,
+        start=start if files[0].begins < job.window.start else None,
+        end=end,
+        scheduler=executor,
+        scratch=scratch,
+    )
+
+
+def _reaches_window(job: Job, executor: Executor) -> bool:
+    first = job.files[0]
+    try:
+        with session(executor, progress=False) as run:
+            recording = run.open(locate(segments(job, [first])), None, None)
+    except InputError:
+        return False
+    return recording.window[1] > (job.window.start - first.begins).total_seconds()
+
+
+def store(job: Job, result: Result, lease: Lease) -> Outcome:
+    """Publish a result, unless the stored one turns out to be from more readable footage."""
+    outcome, stored, folder = job.outcome, job.stored, records.folder_name(job.camera.name)
+    head = {
+        "camera": outcome.camera,
+        "date": outcome.date,
+        "timezone": str(job.zone),
+        "window": [outcome.start, outcome.end],
+        "generation": stored["generation"] + job.force if stored else 0,
+        "settings": _settings(job),
+    }
+    if stored and not job.force:
+        readable = result.info["input"]["seconds"] * result.info["read"]["coverage"]
+        same = stored["window"] == head["window"] and records.has_all(
+            lease.output / folder / outcome.date, job.files
+        )
+        if not same and readable < AS_MUCH * stored["footage"]["seconds"] * stored["coverage"]:
+            return job.ended("kept", _less(outcome.reason))
+    files = records.pack(result, head, job.files, job.camera.recorder.root)
+    publish(lease, folder, outcome.date, files)
+    skipped = result.info["read"]["skipped"]
+    notes = [f"skipped {one['source']}: {one['reason']}" for one in skipped[:1]]
+    notes += [f"{len(skipped) - 1} more in result.json"] * (len(skipped) > 1)
+    return job.ended("done", "; ".join(notes + result.info["warnings"]))

@@ -1,0 +1,148 @@
+"""The time limit: a worker ends itself when a task overruns, and its nanny starts another.
+
+The clock runs on the worker, and only while the task does. So a camera that merely waits, for a
+queue or behind a hung task, is never blamed, and a task that hangs after its camera has already
+failed still frees its worker.
+"""
+
+import faulthandler
+import os
+import secrets
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+import dask
+from dask.delayed import Delayed
+from distributed import Client, Worker, WorkerPlugin
+
+from daskbgi.errors import InputError
+from daskbgi.pipeline.executors import Cluster, Tick
+
+ANNOTATION = "daskbgi"
+# Seconds between a worker's report of an overrun and its end, for the run to cancel the task.
+GRACE = 1.0
+# Seconds between looks at whether a waiting camera-day should give up.
+POLL = 0.25
+
+
+class Stopped(Exception):
+    """The run is ending, through no fault of this camera."""
+
+
+class Watchdog(WorkerPlugin):
+    """Ends the worker's process when a task with a limit exceeds it."""
+
+    name = "daskbgi-watchdog"
+    idempotent = True
+
+    def setup(self, worker: Worker) -> None:
+        self._worker = worker
+        self._running: dict[Any, tuple[float, Any]] = {}
+        self._silence = os.open(os.devnull, os.O_WRONLY)
+
+    def teardown(self, worker: Worker) -> None:
+        faulthandler.cancel_dump_traceback_later()
+        os.close(self._silence)
+
+    def transition(self, key: Any, start: str, finish: str, **_: Any) -> None:
+        state = self._worker.state
+        task = state.tasks.get(key)
+        runs = task in state.executing  # as a cancelled task does, until its thread returns
+        if task and runs and key not in self._running and ANNOTATION in (task.annotations or {}):
+            topic, job, limit = (task.annotations or {})[ANNOTATION]
+            report = self._worker.loop.call_later(limit, self._worker.log_event, topic, job)
+            self._running[key] = time.monotonic() + limit + GRACE, report
+        elif not runs and key in self._running:
+            self._worker.loop.remove_timeout(self._running.pop(key)[1])
+        else:
+            return
+        if self._running:
+            # This timer is a thread in C, so it fires even if the task never lets go of the GIL.
+            left = min(deadline for deadline, _ in self._running.values()) - time.monotonic()
+            faulthandler.dump_traceback_later(max(left, 0.01), exit=True, file=self._silence)
+        else:
+            faulthandler.cancel_dump_traceback_later()
+
+
+class Limits:
+    """Hands out executors on one client, each of whose tasks may run for ``seconds``."""
+
+    def __init__(self, client: Client, seconds: float) -> None:
+        self.client, self.seconds = client, seconds
+        self.topic = f"daskbgi-{secrets.token_hex(8)}"
+        self.overrun: set[str] = set()
+        self.visible: set[tuple[str, str]] = set()
+        self.stopping = threading.Event()
+
+    def check(self) -> None:
+        """Raise Stopped if the run is ending, or has lost its cluster."""
+        if self.stopping.is_set() or self.client.status != "running":
+            raise Stopped
+
+    def threads(self) -> int:
+        """Return how many tasks the cluster can run at once just now."""
+        try:
+            return sum(self.client.nthreads().values())
+        except Exception as error:  # the type depends on how far the client got in closing
+            raise Stopped from error
+
+
+@contextmanager
+def limited(client: Client, seconds: float) -> Iterator[Limits]:
+    """Put a watchdog on every worker, present and future, and listen to their reports."""
+    limits = Limits(client, seconds)
+    client.register_plugin(Watchdog())
+    client.subscribe_topic(limits.topic, lambda event: limits.overrun.add(event[1]))
+    try:
+        yield limits
+    finally:
+        with suppress(Exception):  # the client may be closed
+            client.unsubscribe_topic(limits.topic)
+
+
+class LimitedCluster(Cluster):
+    """The executor of one attempt at one camera-day, whose recordings are under ``root``."""
+
+    def __init__(self, limits: Limits, root: str) -> None:
+        super().__init__(limits.client)
+        self._limits, self._root, self._job = limits, root, secrets.token_hex(8)
+        self._terms = {ANNOTATION: (limits.topic, self._job, limits.seconds)}
+
+    def hold(self, values: list[Delayed], tick: Tick) -> list[Delayed]:
+        with dask.annotate(**self._terms):
+            return super().hold(values, tick)
+
+    def fetch(self, values: list[Delayed], tick: Tick) -> list[Any]:
+        with dask.annotate(**self._terms):
+            return super().fetch(values, tick)
+
+    def check_visible(self, locations: Sequence[str], what: str) -> None:
+        """Ask the workers once for each root, and leave it to the run how long to wait for one."""
+        if (self._root, what) not in self._limits.visible:
+            while not self._limits.threads():
+                self._limits.stopping.wait(POLL)
+                self._limits.check()
+            super().check_visible(locations, what)
+            self._limits.visible.add((self._root, what))
+
+    def stop(self) -> None:
+        for future in self._futures:
+            future.release()
+        self._futures = []
+
+    def completed(self, futures: list[Any]) -> Iterator[Any]:
+        ended: SimpleQueue[Any] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(ended.put)
+        left = len(futures)
+        while left:
+            self._limits.check()
+            if self._job in self._limits.overrun:
+                raise InputError(f"a task hung for {self._limits.seconds:g} s (time_limit)")
+            with suppress(Empty):
+                yield ended.get(timeout=POLL)
+                left -= 1

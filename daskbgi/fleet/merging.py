@@ -1,0 +1,100 @@
+"""The ordered pass: for each place in the picture, which day's background to believe."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from daskbgi.fleet.comparing import changed, light_between, share_by_region, solid
+from daskbgi.fleet.nights import Night
+from daskbgi.fleet.pictures import resize
+from daskbgi.frames import Array, to_bytes
+from daskbgi.pipeline.estimating import LOW_CONFIDENCE
+
+# Confidence by which an earlier day must be better to fill an undecided region.
+BETTER = 0.2
+# Side of the square, in preview pixels, by which a filled region grows, to hold its own seam.
+MARGIN = 5
+# A region goes as a whole where fewer than this share of its pixels say otherwise.
+DISSENT = 0.3
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Which day each preview pixel comes from, and the share that changed on the last day."""
+
+    source: Array
+    change: float | None
+
+
+def merge(nights: list[Night], accept_after: int) -> Merge:
+    """Go through days of one view, oldest first.
+
+    A day replaces what is believed wherever it agrees with it, or knows better. Where it differs
+    it only proposes a change, which is accepted once ``accept_after`` days in a row have shown it.
+    A day that left the place undecided neither counts nor breaks the row.
+    """
+    decided = [night.confidence >= LOW_CONFIDENCE for night in nights]
+    base = nights[-1].image
+    days = [
+        light_between(night.image, base, known & decided[-1]).apply(night.image)
+        for night, known in zip(nights[:-1], decided, strict=False)
+    ] + [base.astype(np.float32)]
+
+    # With history enough, whatever stood there on the first day is no good start.
+    long = len(days) > 2 * accept_after
+    source = _typical(days) if long else np.zeros(base.shape[:2], int)
+    believed = np.take_along_axis(np.stack(days), source[None, ..., None], 0)[0]
+    sure = np.take_along_axis(np.stack([night.confidence for night in nights]), source[None], 0)[0]
+    proposed, row = believed.copy(), np.zeros(source.shape, int)
+    for number in range(0 if long else 1, len(days)):
+        day, confidence, seen = days[number], nights[number].confidence, decided[number]
+        differs = changed(day, believed)
+        differs &= _as_wholes(differs, sure >= LOW_CONFIDENCE, differs)
+        again = row > 0
+        if (differs & again).any():
+            again &= ~changed(day, proposed)
+        row = np.where(seen, differs * (1 + row * again), row)
+        proposed[differs & seen] = day[differs & seen]
+        accepted = _as_wholes(differs, row >= accept_after, differs & seen)
+        held = (differs & ~accepted) | solid(~seen & (sure > confidence + BETTER))
+        taken = ~ndimage.maximum_filter(held, MARGIN)
+        source[taken], believed[taken], sure[taken] = number, day[taken], confidence[taken]
+        row[accepted] = 0
+    return Merge(source, float(changed(*days[-2:]).mean()) if len(days) > 1 else None)
+
+
+def _typical(days: list[Array]) -> Array:
+    """Return the day that is nearest to the median of all, for each pixel's surroundings."""
+    median = np.median(days, axis=0)
+    return np.argmin([ndimage.uniform_filter(np.abs(d - median).sum(axis=2), 15) for d in days], 0)
+
+
+def _as_wholes(regions: Array, marked: Array, counted: Array) -> Array:
+    """Return ``marked`` within ``regions``, with each region that mostly agrees made uniform."""
+    share = share_by_region(regions, marked, counted)
+    return (share > 1 - DISSENT) | ((share >= DISSENT) & solid(marked & regions))
+
+
+def compose(nights: list[Night], source: Array, load: Callable[[Night], Array]) -> Array:
+    """Fill the last day's full-size picture from the other days, brought to its light."""
+    base = nights[-1]
+    picture = load(base).copy()
+    own = source == len(nights) - 1
+    filled = ~own
+    soft = ndimage.uniform_filter(filled.astype(np.float32), 3)
+    for number in np.unique(source[filled]):
+        night = nights[number]
+        agree = own & (night.confidence >= LOW_CONFIDENCE)
+        first = light_between(night.image, base.image, agree)
+        agree &= ~changed(first.apply(night.image), base.image.astype(np.float32))
+        light = light_between(night.image, base.image, agree, seam=True)
+        relit = light.apply(night.align(load(night)))
+        # The weight is whole up to any neighbouring fill, so that nothing shows between the two.
+        region = (source == number) | (ndimage.maximum_filter(source == number, MARGIN) & filled)
+        weight = resize(soft * ndimage.maximum_filter(region, 3), picture.shape)
+        where = weight > 0
+        share = weight[where][:, None]
+        picture[where] = to_bytes(share * relit[where] + (1 - share) * picture[where])
+    return picture

@@ -1,0 +1,162 @@
+"""Judging a camera's stored days: which are fit for ``latest.png``, and which call for a look."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from daskbgi.fleet.pictures import resize
+from daskbgi.frames import Array
+from daskbgi.scene import same_view, warp
+from daskbgi.scene.cells import detail
+from daskbgi.scene.motion import Template
+from daskbgi.scene.warping import IDENTITY
+
+# Mean level, of 255, below which a picture is dark; and the same as a share of the usual one.
+DARK_LEVEL, DARK_SHARE = 16, 0.25
+# Shares of the usual brightness, and of the usual confidence, below which a day is poor.
+DIM_SHARE, UNSURE_SHARE = 0.5, 0.5
+# Share of the usual detail that is left when a lens is covered, but still shows a burnt-in clock.
+COVERED_SHARE = 0.15
+# Mean spread of a pixel's channels, in levels, below which a picture is grey, as under infrared.
+GREY_LEVEL = 1.5
+# Share of the expected samples that must have been readable.
+LEAST_COVERAGE = 0.25
+# Share of the picture's size within which two days of one view lie: twice same_view's slack.
+DRIFT = 0.03
+# Poor days in a row after which that is simply how this camera now is.
+POOR_STREAK = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Night:
+    """A stored day at preview size: uint8 RGB, and confidence from 0 to 1.
+
+    ``size`` is that of its background, and ``warp`` the map under which the preview was aligned.
+    """
+
+    date: str
+    image: Array
+    confidence: Array
+    size: tuple[int, int]
+    coverage: float = 1.0
+    warp: Array = field(default_factory=lambda: IDENTITY)
+
+    @cached_property
+    def brightness(self) -> float:
+        return float(self.image.mean())
+
+    @cached_property
+    def grey(self) -> bool:
+        colour = self.image - self.image.mean(axis=2, keepdims=True, dtype=np.float32)
+        return float(np.abs(colour).max(axis=2).mean()) < GREY_LEVEL * self.brightness / 128
+
+    @cached_property
+    def contrast(self) -> float:
+        """The contrast between near pixels that a tenth of the picture exceeds, for its light."""
+        luma = np.pad(self.image.mean(axis=2, dtype=np.float32), 1, mode="edge")
+        steps = np.abs(luma[2:, 1:-1] - luma[:-2, 1:-1]) + np.abs(luma[1:-1, 2:] - luma[1:-1, :-2])
+        return float(np.quantile(steps, 0.9)) / max(self.brightness, DARK_LEVEL)
+
+    @cached_property
+    def featureless(self) -> bool:
+        return same_view(self.image, self.image) is None
+
+    def shows(self, other: "Night") -> bool | None:
+        """Tell whether this is the view of ``other``, as ``same_view`` does."""
+        return same_view(self.image, resize(other.image, self.image.shape))
+
+    def aligned_to(self, base: "Night") -> "Night":
+        """Take out the pixel or two by which a mount drifts from day to day."""
+        if base.featureless:
+            return self
+        fine = detail(np.ascontiguousarray(np.moveaxis([base.image, self.image], -1, 1)))
+        found = Template(fine[0]).align(fine[1], DRIFT)
+        if found is None:
+            return self
+        moved = replace(self, warp=found.matrix)
+        confidence = warp(self.confidence, found.matrix, self.confidence.shape)
+        return replace(moved, image=moved.align(self.image), confidence=confidence)
+
+    def align(self, image: Array) -> Array:
+        """Move a picture of this day, of any size, as its preview was moved."""
+        if np.array_equal(self.warp, IDENTITY):
+            return image
+        shape = image.shape[0], image.shape[1]
+        matrix = np.c_[self.warp[:, :2], self.warp[:, 2] * shape / self.confidence.shape]
+        return np.dstack([warp(image[..., k], matrix, shape) for k in range(3)])
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """``status`` is ok, moved, poor, dark or covered. Only the first two are fit for use."""
+
+    status: str
+    note: str = ""
+
+    @property
+    def fit(self) -> bool:
+        return self.status in ("ok", "moved")
+
+
+def judge(nights: list[Night]) -> list[Verdict]:
+    """Judge days, oldest first, each against the last fit one before it."""
+    verdicts = []
+    lit = [night for night in nights if night.brightness >= DARK_LEVEL]
+    best = max(lit, key=lambda night: (not night.featureless, night.contrast), default=None)
+    usual: Night | None = None
+    streak = 0
+    for night in nights:
+        verdict = _blind(night, usual or best)
+        if verdict is None:
+            flaw = flaw_of(night, usual) if usual else None
+            streak = streak + 1 if flaw else 0
+            if flaw and streak < POOR_STREAK:
+                verdict = Verdict("poor", flaw)
+            elif usual and night.shows(usual) is False:
+                verdict = Verdict("moved", f"the view is not that of {usual.date}")
+            else:
+                verdict = Verdict("ok")
+        if verdict.fit:
+            usual, streak = night, 0
+        verdicts.append(verdict)
+    return verdicts
+
+
+def _blind(night: Night, usual: Night | None) -> Verdict | None:
+    if night.brightness < max(DARK_LEVEL, DARK_SHARE * usual.brightness if usual else 0):
+        return Verdict("dark", "the picture is dark")
+    if usual and not usual.featureless:
+        faint = night.contrast < COVERED_SHARE * usual.contrast
+        if night.featureless or (faint and not night.shows(usual)):
+            return Verdict("covered", "the picture shows no detail: is the lens covered?")
+    return None
+
+
+def flaw_of(night: Night, usual: Night) -> str | None:
+    """Say in what way a day is clearly worse than another, if it is."""
+    if night.coverage < LEAST_COVERAGE <= usual.coverage:
+        return f"only {night.coverage:.0%} of the footage could be read"
+    if night.grey and not usual.grey:
+        return "the scene was not seen in colour"
+    if night.brightness < DIM_SHARE * usual.brightness:
+        return "the scene was seen only in dim light"
+    if night.confidence.mean() < UNSURE_SHARE * usual.confidence.mean():
+        return "most of the scene stayed undecided"
+    return None
+
+
+def usable(nights: list[Night], verdicts: list[Verdict]) -> list[Night]:
+    """Return the newest fit day, after the earlier ones that can fill in for it, aligned to it.
+
+    If no day is fit, the newest is all there is.
+    """
+    fit = [night for night, verdict in zip(nights, verdicts, strict=True) if verdict.fit]
+    *earlier, base = fit or nights[-1:]
+
+    def matches(night: Night) -> bool:
+        if night.size != base.size or night.grey != base.grey or flaw_of(night, base):
+            return False
+        return bool(base.shows(night)) or (base.featureless and night.featureless)
+
+    return [*(night.aligned_to(base) for night in earlier if matches(night)), base]
