@@ -24,11 +24,15 @@ class Scene:
         pixel and the origin is the top left corner, so only the last column scales with size.
     warnings
         What the user should know, in plain words.
+    gains
+        None if the exposure is constant. Otherwise float (samples, 3): the factors that bring
+        each sample's red, green and blue to the typical exposure of its state.
     """
 
     states: Array
     warps: Array | None = None
     warnings: list[str] = field(default_factory=list)
+    gains: Array | None = None
 
 
 def spans(states: Array, times: Array, state: int) -> list[tuple[float, float]]:

@@ -3,9 +3,70 @@
 import numpy as np
 
 from daskbgi.frames import Array
-from daskbgi.scene.scene import Scene
+from daskbgi.scene import states as lighting
+from daskbgi.scene.cells import CELL, grid, levels, spread
+from daskbgi.scene.exposure import Light, measure
+from daskbgi.scene.framing import frame
+from daskbgi.scene.scene import DROPPED, Scene
+from daskbgi.scene.warping import IDENTITY, warp_all
+
+GLANCE = 128  # samples that have to look steady and evenly lit for the others to be taken as such
+SHAKE = 0.6  # pixels at full size: a camera that moves less is steady
+FINEST = 0.09  # preview pixels: a smaller movement cannot be told from compression and shadows
 
 
-def survey(previews: Array, times: Array) -> Scene:
-    """Find the shake, the dominant view and the lighting states."""
-    return Scene(np.zeros(len(previews), int))
+def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
+    """Find the dominant view, the camera's shake and the lighting states.
+
+    Parameters
+    ----------
+    previews
+        uint8 (samples, 3, rows, columns), in time order.
+    times
+        Seconds (samples,).
+    factor
+        How many pixels of the footage lie along one of a preview.
+
+    Raises
+    ------
+    InputError
+        If the camera moves throughout.
+    """
+    count, _, rows, columns = previews.shape
+    plain = Scene(np.zeros(count, int))
+    if count < 2 or min(rows, columns) < 3 * CELL:
+        return plain
+    if count > 2 * GLANCE:
+        some = spread(count, GLANCE)
+        glance = survey(previews[some], np.asarray(times)[some], factor)
+        if not glance.states.any() and glance.warps is None and glance.gains is None:
+            return Scene(plain.states, warnings=glance.warnings)
+
+    brightness = levels(previews)
+    framing = frame(previews, brightness, np.asarray(times), max(FINEST, SHAKE / factor))
+    labels, lights = np.full(count, -1), []
+    for members, matched, warps in framing.groups:
+        for index in np.flatnonzero((warps != IDENTITY).any(axis=(1, 2))):
+            aligned = warp_all(previews[members[[index]]], warps[[index]])
+            brightness[members[index]] = levels(aligned)[0]
+        lights.append(measure(brightness[members], matched, grid(rows, columns)))
+        found = lighting.group(lights[-1])
+        labels[members] = np.where(found < 0, -1, found + labels.max() + 1)
+
+    kept = np.concatenate([members for members, _, _ in framing.groups])
+    light = Light(*map(np.concatenate, zip(*lights, strict=True)))
+    states, gains = np.full(count, DROPPED), np.ones((count, 3), np.float32)
+    if labels.max() >= 0:
+        states[kept] = lighting.rank(labels[kept], light)
+        gains[kept] = lighting.gains(states[kept], light)
+    states[kept] = _borrow(states, np.asarray(times))[kept]
+    return Scene(states, framing.warps, framing.warnings, gains if (gains != 1).any() else None)
+
+
+def _borrow(states: Array, times: Array) -> Array:
+    """Give samples whose light was not seen the state of the nearest in time."""
+    known = np.flatnonzero(states >= 0)
+    if not len(known):
+        return np.zeros_like(states)
+    nearest = np.interp(times, times[known], np.arange(len(known))).round().astype(int)
+    return np.where(states >= 0, states, states[known[nearest]])

@@ -1,0 +1,128 @@
+"""Fine detail, compared cell by cell: the evidence for everything that a survey decides.
+
+A cell whose detail correlates with another's shows the same surface in the same place, whatever
+the light. A cell that does not says nothing, as it may be hidden, so only matches are counted.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from daskbgi.frames import Array
+
+CELL = 8  # pixels: small enough to fit the gaps in a crowd
+MATCH = 0.8  # correlation that unrelated cells rarely reach
+FAINT = 0.2  # levels, root mean square: weaker detail is rounding and compression
+OVERLAY = 0.13  # share of the height, at the top and at the bottom, where clocks and names are put
+ZONES = 4  # a side: the coarse grid on which evidence has to be spread
+
+
+def spread(count: int, most: int) -> Array:
+    """Return at most ``most`` indices, spread evenly over ``count``."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def detail(previews: Array) -> Array:
+    """Band-pass the brightness of uint8 (samples, 3, rows, columns), as float32 levels.
+
+    The blur takes out noise and aliasing; subtracting the surroundings takes out the light.
+    """
+    count, _, rows, columns = previews.shape
+    fine = np.zeros((count, rows, columns), np.float32)
+    for out, (red, green, blue) in zip(fine, previews.reshape(count, 3, -1), strict=True):
+        # Flat 16-bit arithmetic is several times faster than rows of floats.
+        level = green.astype(np.int16) * 2 + red + blue
+        for step in (1, columns):
+            level = level[:-step] + level[step:]
+            level = level[:-step] + level[step:]
+        level >>= 3
+        around = level[:-2] + level[1:-1] + level[2:]
+        around = around[: -2 * columns] + around[columns:-columns] + around[2 * columns :]
+        edge = columns + 1
+        out.ravel()[2 * edge : -2 * edge] = 9 * level[edge:-edge] - around
+        out *= 1 / 72
+    fine[..., :2] = fine[..., -2:] = 0
+    return fine
+
+
+def levels(previews: Array) -> Array:
+    """Return the mean of each cell of (samples, 3, rows, columns): float32 (samples, 3, cells)."""
+    count, _, rows, columns = previews.shape
+    down, across = rows // CELL, columns // CELL
+    bands = previews[:, :, : down * CELL, : across * CELL].reshape(count, 3, down, CELL, -1)
+    sums = bands.sum(axis=3, dtype=np.uint16).reshape(-1, CELL)
+    return np.einsum("cp->c", sums).reshape(count, 3, -1) / np.float32(CELL**2)
+
+
+def median_where(values: Array, chosen: Array) -> Array:
+    """Return the median along the last axis of the chosen values, or NaN if there are none."""
+    ordered = np.sort(np.where(chosen, values, np.nan), axis=-1)
+    count = np.broadcast_to(np.sum(chosen, axis=-1, keepdims=True), (*ordered.shape[:-1], 1))
+    middle = np.concatenate([np.maximum(count - 1, 0) // 2, count // 2], axis=-1)
+    return np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1)
+
+
+def cut(pictures: Array) -> Array:
+    """Cut (samples, rows, columns) into (cells, samples, pixels), leaving out any remainder."""
+    count, rows, columns = pictures.shape
+    down, across = rows // CELL, columns // CELL
+    whole = np.ascontiguousarray(pictures[:, : down * CELL, : across * CELL])
+    # Moving a cell's row as one item is much faster than moving its pixels.
+    lines = whole.view(f"V{CELL * whole.itemsize}").reshape(count, down, CELL, across)
+    cells = np.ascontiguousarray(lines.transpose(1, 3, 0, 2))
+    return cells.view(whole.dtype).reshape(down * across, count, CELL * CELL)
+
+
+def paste(cells: Array, shape: tuple[int, ...]) -> Array:
+    """Put one picture's (cells, pixels) together again; the remainder is zero."""
+    down, across = shape[0] // CELL, shape[1] // CELL
+    picture = np.zeros(shape, cells.dtype)
+    tiles = cells.reshape(down, across, CELL, CELL).swapaxes(1, 2)
+    picture[: down * CELL, : across * CELL] = tiles.reshape(down * CELL, across * CELL)
+    return picture
+
+
+def strength(cells: Array) -> Array:
+    """Return the root mean square of each cell's pixels."""
+    return np.sqrt(np.einsum("...p,...p->...", cells, cells)) / CELL
+
+
+def unit(cells: Array) -> Array:
+    """Scale each cell to length 1, or to 0 if it is featureless."""
+    size = strength(cells)
+    return cells * ((size > FAINT) / (CELL * np.maximum(size, FAINT)))[..., None]
+
+
+def pair_matches(cells: Array) -> Array:
+    """Tell which pairs of different samples match in each cell: bool (cells, samples, samples)."""
+    units = unit(cells)
+    return (units @ units.swapaxes(1, 2) > MATCH) & ~np.eye(cells.shape[1], dtype=bool)
+
+
+def consensus(cells: Array, matches: Array) -> Array:
+    """Average in each cell the largest group of matching samples; zero where none match."""
+    every = np.arange(len(cells))
+    leader = matches.sum(axis=2, dtype=np.uint8).argmax(axis=1)
+    group = matches[every, leader].astype(np.float32)
+    group[every, leader] = group.any(axis=1)
+    group /= np.maximum(group.sum(axis=1, keepdims=True), 1)
+    return (group[:, None] @ cells)[:, 0]
+
+
+class Grid:
+    """Where the cells of a picture lie."""
+
+    def __init__(self, rows: int, columns: int) -> None:
+        self.shape = (rows // CELL, columns // CELL)
+        index = np.indices(self.shape).reshape(2, -1).T
+        self.centres = (index + 0.5) * CELL
+        self.inner = np.abs(self.centres[:, 0] / rows - 0.5) < 0.5 - OVERLAY
+        zone = (index * ZONES // self.shape) @ [ZONES, 1]
+        self.zones = (zone[:, None] == np.arange(ZONES**2)).astype(np.float32)
+
+    def cover(self, chosen: Array) -> Array:
+        """Return the share of zones in which a tenth of the cells are chosen, bool (..., cells)."""
+        return (chosen @ self.zones > 0.1 * self.zones.sum(axis=0)).mean(axis=-1)
+
+
+grid = cache(Grid)

@@ -1,0 +1,91 @@
+"""Measure the light on each sample, from the cells in which it shows the scenery."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from daskbgi.frames import Array
+from daskbgi.scene.cells import Grid, median_where, spread
+from daskbgi.scene.motion import FEWEST
+
+BLACK = 2.0  # levels added before a logarithm, so that noise in the dark stays small
+CLIPPED = 245  # level of a cell above which it no longer follows the light
+DARK = 12.0  # level under which noise and glare outweigh the light
+MEASURED = 128  # samples at most that set a cell's usual level
+GREY = 3.0  # levels of colour, beyond a uniform tint, that infrared pictures stay under
+COLOURED = 0.15  # share of the scenery that has colour in a colour picture
+
+
+class Light(NamedTuple):
+    """The light on each sample of a view. NaN stands for what could not be seen."""
+
+    gain: Array  # (samples, 3): logarithm of the exposure, against the usual
+    doubt: Array  # (samples,): its standard error
+    pattern: Array  # (samples, zones): logarithm of each zone's brightness, beyond the gain
+    colour: Array  # (samples,): whether the scenery shows in colour
+    level: Array  # (samples,): brightness of the scenery
+    seen: Array  # (samples,): share of the cells that told all this
+
+
+def measure(levels: Array, matched: Array, grid: Grid) -> Light:
+    """Split cell levels (samples, 3, cells) into the scenery and the light, by median polish.
+
+    Only cells that are ``matched`` (samples, cells) count. Where they are too few, as on plain
+    walls, the cells that follow one gain stand in for them, provided that most do.
+    """
+    logs = np.log(levels + np.float32(BLACK))
+    some = spread(len(logs), MEASURED)
+    known = matched[some].any(axis=0)
+    witnesses = np.where(known, matched[some], True).T
+    gain = np.zeros((len(logs), 3, 1), np.float32)
+    for _ in range(2):
+        usual = median_where((logs - gain)[some].transpose(1, 2, 0), witnesses)
+        change = logs - usual
+        seen = _seen(change[:, 1], usual[1], matched)
+        unclipped = (
+            seen[:, None] & (np.maximum(levels, np.exp(usual)) < CLIPPED) & (usual > np.log(DARK))
+        )
+        usable = np.where(unclipped.sum(axis=2, keepdims=True) >= FEWEST, unclipped, seen[:, None])
+        measured = median_where(change, usable)
+        gain = np.nan_to_num(measured)[..., None]
+
+    # A channel that is nearly black says little, so it leans on the others.
+    bright = np.exp(usual)
+    share = np.square(bright.mean(axis=1))
+    common = (measured @ share / share.sum())[:, None]
+    measured = common + (measured - common) * share / (share + DARK**2)
+    rest = ((change - gain) * (bright / (bright.sum(axis=0) + 3 * DARK))).sum(axis=1)
+    scatter = median_where(np.abs(rest), seen)
+    zones = [(rest[:, zone], seen[:, zone]) for zone in grid.zones.T > 0 if zone.any()]
+    pattern = [np.where(m.sum(axis=1) >= 3, median_where(r, m), np.nan) for r, m in zones]
+    level = bright.mean() * np.exp(measured.mean(axis=1))
+    doubt = 2 * scatter / np.sqrt(np.maximum(seen.sum(axis=1), 1))
+    return Light(
+        measured, doubt, np.transpose(pattern), has_colour(levels, seen), level, seen.mean(axis=1)
+    )
+
+
+def has_colour(levels: Array, seen: Array) -> Array:
+    """Tell which samples show the scenery in colour, and not in infrared or another grey.
+
+    Coloured things in front of grey scenery do not count: beside all-grey samples, colour has to
+    lie in cells that those show as well.
+    """
+    tint = np.median(levels / (levels.mean(axis=1, keepdims=True) + 1e-3), axis=2, keepdims=True)
+    vivid = np.abs(levels - tint * levels.mean(axis=1, keepdims=True)).max(axis=1) > GREY
+    grey = vivid.mean(axis=1) < COLOURED / 3
+    shared = seen[~grey] & (2 * seen[grey].sum(axis=0) >= grey.sum())
+    return ~grey & (np.sum(vivid[~grey] & shared) > COLOURED * shared.sum())
+
+
+def _seen(change: Array, usual: Array, matched: Array) -> Array:
+    """Return the cells that tell the light on each sample: none, if too few do."""
+    few = matched.sum(axis=1) < 2 * FEWEST
+    middle = np.median(change[few], axis=1, keepdims=True)
+    # Tight enough that something flat in front of the scenery does not pass for it.
+    follow = np.abs(change[few] - middle) < 0.03 + 0.15 * np.subtract(
+        *np.quantile(usual, [0.8, 0.2])
+    )
+    seen = matched.copy()
+    seen[few] = np.where(follow.mean(axis=1, keepdims=True) > 0.6, follow, matched[few])
+    return seen & (seen.sum(axis=1, keepdims=True) >= FEWEST)
