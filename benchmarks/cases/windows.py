@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 
 from benchmarks.cases import Case, new_case
 from daskbgi import metrics, synthetic
@@ -15,6 +16,8 @@ from daskbgi.sources import locate, read_image
 _FRAMES, _FEW = 240, 8
 # A cut is fair only if it shows all but this share of the truth at some time.
 _UNSEEN = 0.003
+# Levels: a patch shows the truth if it is this near. Single pixels would often match by chance.
+_NEAR, _PATCH = 25, 5
 
 
 def make(folder: Path, case: Case) -> None:
@@ -40,7 +43,7 @@ def make(folder: Path, case: Case) -> None:
 def _wrong(frame: Array, truths: list[Array]) -> Array:
     """Mark where a frame differs in colour from its nearest truth, at every other pixel."""
     image, truth = metrics.nearest_pair(frame[::2, ::2], *(one[::2, ::2] for one in truths))
-    return np.abs(image.astype(np.int16) - truth).max(axis=-1) > 1.5 * metrics.THRESHOLD
+    return uniform_filter(np.abs(image.astype(np.float32) - truth).max(axis=-1), _PATCH) > _NEAR
 
 
 def _cuts(count: int) -> dict[str, Iterable[Array]]:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from fractions import Fraction
 from itertools import chain
-from typing import cast
 
 import av
 from av.video.reformatter import VideoReformatter
@@ -36,7 +35,6 @@ def write_video(
     with av.open(os.fspath(path), "w") as container:
         fraction = Fraction(rate).limit_denominator(100_000)
         stream = container.add_stream("libx264", fraction, settings | (options or {}))
-        stream = cast(av.VideoStream, stream)
         stream.height, stream.width = rows, columns
         stream.pix_fmt = "yuv444p" if rows % 2 or columns % 2 else "yuv420p"
         stream.codec_context.colorspace = 6  # SMPTE 170M, the matrix that the reformatter applies

@@ -18,9 +18,9 @@ from daskbgi.cli import options
     help="Where to write the clip and the pictures.",
 )
 @click.option(
-    "--scene", metavar="NAME", default="parked-in-crowd", show_default=True, help="Kind of scene."
+    "--scene", metavar="NAME", default="walkers-parked", show_default=True, help="Kind of scene."
 )
-@click.option("--seed", type=click.IntRange(0), default=0, help="Picks one scene of that kind.")
+@click.option("--seed", type=click.IntRange(0), default=20, help="Picks one scene of that kind.")
 def command(output: Path, scene: str, seed: int) -> None:
     """Empty a generated street, and compare with a median.
 
