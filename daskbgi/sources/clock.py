@@ -2,9 +2,10 @@
 
 import math
 import re
+import statistics
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from daskbgi.errors import InputError, UsageError
 
@@ -45,14 +46,16 @@ def time_in_name(path: str) -> datetime | None:
     return None
 
 
-def offsets(moments: Sequence[datetime], longest: float) -> list[float]:
+def offsets(moments: Sequence[datetime], longest: float | None) -> list[float]:
     """Return strictly rising seconds from the first of the sorted ``moments``.
 
-    Equal moments share the time until the next one, at most ``longest`` seconds each.
+    Equal moments share the time until the next one, at most ``longest`` seconds each or, if that
+    is None, the usual time between two moments.
     """
     zero = moments[0].timestamp()
     ties = [(at, len(list(tie))) for at, tie in groupby(m.timestamp() - zero for m in moments)]
     ends = [at for at, _ in ties[1:]] + [math.inf]
+    longest = longest or statistics.median(b - a for (a, _), (b, _) in pairwise(ties))
     return [
         round(at + index * min(longest, (end - at) / count), 6)
         for (at, count), end in zip(ties, ends, strict=True)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from daskbgi.errors import InputError
 from daskbgi.files import is_url
 from daskbgi.sources.clock import time_in_name
-from daskbgi.sources.storage import filesystem_of, reason_of, shown
+from daskbgi.sources.recording import Unreadable
+from daskbgi.sources.storage import filesystem_of, reaching
 
 # Files in one input: over three months of one camera's ten-second segments.
 MAX_FILES = 1_000_000
@@ -53,12 +54,15 @@ def absolute(location: str | os.PathLike[str]) -> str:
 
 
 def expand(location: str) -> list[Segment]:
-    """List the media files that a file, a folder or a glob stands for; there may be none."""
-    try:
+    """List the media files that a file, a folder or a glob stands for, or raise Unreadable."""
+    with reaching(location):
         found = _remote(location) if is_url(location) else _local(location)
-        return list(islice(found, MAX_FILES + 1))
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {shown(location)}: {reason_of(error)}") from error
+        files = list(islice(found, MAX_FILES + 1))
+    if not files:
+        raise Unreadable("no video or image was found")
+    if files[0].url == location and files[0].size == 0:
+        raise Unreadable("the file is empty")
+    return files
 
 
 def in_order(files: Iterable[Segment]) -> list[Segment]:

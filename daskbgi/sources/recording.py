@@ -20,6 +20,8 @@ MAX_PIXELS = 8192 * 8192
 JOBS = 6
 # Bytes of frames that a job should yield at most, so that a few jobs at once fit any worker.
 JOB_BYTES = 100e6
+# Files that may stand in for each bad one: enough to fill a sample when five in six are bad.
+SPARES = 8
 
 Item = TypeVar("Item")
 

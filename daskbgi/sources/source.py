@@ -10,9 +10,10 @@ from daskbgi.sources import listing
 from daskbgi.sources.arrays import Frames, check_frames, open_store
 from daskbgi.sources.clock import Moment
 from daskbgi.sources.listing import Segment
-from daskbgi.sources.recording import Problem, Recording
+from daskbgi.sources.recording import Problem, Recording, Unreadable, nothing_readable
 from daskbgi.sources.stills import Stills
-from daskbgi.sources.storage import shown
+from daskbgi.sources.storage import reaching, shown
+from daskbgi.store.archive import is_archive
 
 # Recorders leave a few snapshots beside each video; with more stills than this a video, the
 # stills are the footage and the videos were made from them.
@@ -71,21 +72,21 @@ def _locate_files(items: list[Any]) -> Source:
     for item in items:
         if isinstance(item, Segment):
             files.append(item._replace(url=listing.absolute(item.url)))
-        elif _is_store(location := listing.absolute(item)):
-            if len(items) > 1:
-                raise UsageError(f"the store {shown(location)} must be the only input")
-            return Source(name, [location], open_store, location)
         else:
+            location = listing.absolute(item)
             try:
-                files += _find(location)
-            except InputError as error:
-                if len(items) == 1:
-                    raise
-                problems.append(Problem(shown(location), str(error).rpartition(": ")[2]))
+                if not _is_store(location):
+                    files += listing.expand(location)
+                elif len(items) == 1:
+                    return Source(name, [location], open_store, location)
+                else:
+                    raise UsageError(f"the store {shown(location)} must be the only input")
+            except Unreadable as error:
+                problems.append(Problem(shown(location), str(error)))
         if len(files) > listing.MAX_FILES:
             raise InputError(f"{name} holds more than the limit of {listing.MAX_FILES:,} files")
     if not files:
-        raise InputError(f"cannot read {name}: {problems[0].reason}")
+        raise nothing_readable(name, problems)
     stills = [file for file in files if listing.extension(file.url) in listing.STILLS]
     videos = [file for file in files if listing.extension(file.url) not in listing.STILLS]
     use_stills = len(stills) > STILLS_PER_VIDEO * len(videos)
@@ -99,23 +100,11 @@ def _locate_files(items: list[Any]) -> Source:
     return Source(name, [file.url for file in files], opener, files, tuple(problems))
 
 
-def _find(location: str) -> list[Segment]:
-    files = listing.expand(location)
-    if not files:
-        raise InputError(f"cannot read {shown(location)}: no video or image was found")
-    if len(files) == 1 and files[0].size == 0:
-        raise InputError(f"cannot read {shown(files[0].url)}: the file is empty")
-    return files
-
-
 def _is_store(location: str) -> bool:
-    if listing.is_media(location):
+    if listing.is_media(os.path.basename(location)):
         return False
-    try:
-        from daskbgi.store.archive import is_archive
-    except ImportError:
-        return False
-    return is_archive(location)
+    with reaching(location):
+        return is_archive(location)
 
 
 def _open_videos(name: str, files: list[Segment], start: Moment, end: Moment) -> Recording:

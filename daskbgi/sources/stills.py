@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from daskbgi.errors import DaskbgiError, InputError
+from daskbgi.errors import InputError
 from daskbgi.frames import Array, Frame
 from daskbgi.sampling import ASSUMED_RATE, Footage
 from daskbgi.sources import clock
 from daskbgi.sources.arrays import check_frame
-from daskbgi.sources.listing import Segment, absolute
+from daskbgi.sources.listing import Segment, absolute, extension
 from daskbgi.sources.numbered import Numbered, Pick, as_rgb, white_of
 from daskbgi.sources.recording import (
     MAX_PIXELS,
+    SPARES,
     Job,
     Problem,
     Unreadable,
@@ -27,8 +28,6 @@ from daskbgi.sources.storage import open_file, reason_of, shown
 
 # Pillow has other plugins that run programs, such as Ghostscript.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
-# Files that may stand in for each bad one: enough to fill a sample when five in six are bad.
-SPARES = 8
 
 
 class Still(NamedTuple):
@@ -132,11 +131,11 @@ def _open(url: str) -> Iterator[Any]:
     """Open an image without decoding it. Whatever goes wrong inside becomes Unreadable."""
     from PIL import Image
 
-    with open_file(url) as file:
+    with open_file(url, whole=not extension(url).startswith("tif")) as file:
         try:
             with Image.open(file, formats=_FORMATS) as picture:
                 yield picture
-        except (Unreadable, DaskbgiError, MemoryError):
+        except (Unreadable, MemoryError):
             raise
         except Image.UnidentifiedImageError as error:
             raise Unreadable("not an image") from error

@@ -1,56 +1,98 @@
 """Opening one local file or fsspec URL for reading, and naming it without its secrets."""
 
+import io
 import os
 import re
 import stat
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from daskbgi.errors import SetupError
+from daskbgi.errors import DaskbgiError, InputError, SetupError
 from daskbgi.files import is_url
 from daskbgi.sources.recording import Unreadable
 
-# Bytes a remote read is rounded to: less than a keyframe, yet few requests for a header.
-BLOCK_BYTES = 64 * 1024
+# Bytes in a remote read: at least a header's worth, and at most a second's worth of transfer.
+SMALLEST_READ, LARGEST_READ = 32 * 1024, 8 * 1024 * 1024
+# Remote reads that are kept, since a header, and the way to a keyframe, are read twice.
+KEPT_READS = 16
 
 
 def shown(text: str) -> str:
     """Return ``text`` on one line, without the password or signed query of any URL in it."""
     text = re.sub(r"(?<=://)[^/\s]*@", "", text)
     text = re.sub(r"(https?://[^?\s]*)\?[^\s'\"]*", r"\1", text)
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def reason_of(error: Exception) -> str:
     """Say in a few words why a read failed."""
     if isinstance(error, FileNotFoundError):
-        return "no such file"
+        return "no such file or folder"
     return shown(getattr(error, "strerror", None) or str(error) or type(error).__name__)
+
+
+@contextmanager
+def reaching(location: str) -> Iterator[None]:
+    """Sort the failures inside: a bad file is Unreadable, but a failing server is an InputError.
+
+    Skipping what a server failed to send would give a picture of part of the footage.
+    """
+    try:
+        yield
+    except (DaskbgiError, Unreadable, MemoryError):
+        raise
+    except ImportError as error:
+        remedy = "install daskbgi[s3]" if location.startswith("s3") else reason_of(error)
+        raise SetupError(f"cannot read {shown(location)}: {remedy}") from error
+    except Exception as error:  # each file system has errors of its own
+        cause = error.__cause__  # fsspec reports any HTTP failure as a missing file
+        absent = getattr(cause, "status", None) in (403, 404, 410)
+        if location.startswith("http") and isinstance(cause, Exception) and not absent:
+            error = cause
+        if not is_url(location) or absent or isinstance(error, FileNotFoundError | PermissionError):
+            raise Unreadable(reason_of(error)) from error
+        reason = reason_of(error)
+        for login in re.findall(r"://([^/\s]*)@", location):
+            reason = reason.replace(login, "")
+        raise InputError(f"cannot read {shown(location)}: {reason}") from None
 
 
 def filesystem_of(url: str) -> tuple[Any, str]:
     """Return the fsspec file system of ``url``, and the path within it."""
     import fsspec
 
-    try:
-        return fsspec.url_to_fs(url)  # type: ignore[no-any-return]
-    except ImportError as error:
-        remedy = "install daskbgi[s3]" if url.startswith(("s3:", "s3a:")) else reason_of(error)
-        raise SetupError(f"cannot read {shown(url)}: {remedy}") from error
+    return fsspec.url_to_fs(url)  # type: ignore[no-any-return]
 
 
 @contextmanager
-def open_file(location: str) -> Iterator[IO[bytes]]:
-    """Open a file that is not empty, or raise Unreadable."""
+def open_file(location: str, size: int | None = None, whole: bool = False) -> Iterator[IO[bytes]]:
+    """Open a file that is not empty, or raise Unreadable.
+
+    For a URL, a known ``size`` saves a request, and so does fetching it ``whole``.
+    """
+    file: Any
+    with reaching(location):
+        if is_url(location):
+            filesystem, path = filesystem_of(location)
+            if whole:
+                file = io.BytesIO(filesystem.cat_file(path))
+            else:
+                file = _RemoteFile(filesystem, path, size or filesystem.size(path))
+        elif stat.S_ISREG(os.stat(location).st_mode):  # a pipe would block for ever
+            file = open(location, "rb")  # noqa: SIM115
+        else:
+            raise Unreadable("not a regular file")
     try:
-        file = _open_remote(location) if is_url(location) else _open_local(location)
-    except (OSError, ValueError) as error:
-        raise Unreadable(reason_of(error)) from error
-    with file:
         if not size_of(file):
             raise Unreadable("the file is empty")
         yield file
+    finally:
+        file.close()
+        if failure := getattr(file, "failure", None):
+            with reaching(location):
+                raise failure
 
 
 def size_of(file: IO[bytes]) -> int:
@@ -61,12 +103,56 @@ def size_of(file: IO[bytes]) -> int:
     return size
 
 
-def _open_local(path: str) -> IO[bytes]:
-    if not stat.S_ISREG(os.stat(path).st_mode):  # a pipe would block for ever
-        raise Unreadable("not a regular file")
-    return open(path, "rb")
+class _RemoteFile(io.RawIOBase):
+    """Reads the bytes asked for, and reads ahead only as a read in sequence grows long.
 
+    A failure is kept, because decoders would report it as damage.
+    """
 
-def _open_remote(url: str) -> IO[bytes]:
-    filesystem, path = filesystem_of(url)
-    return filesystem.open(path, "rb", block_size=BLOCK_BYTES, cache_type="blockcache")
+    def __init__(self, filesystem: Any, path: str, size: int | None) -> None:
+        if size is None:
+            raise OSError("the server does not tell the file's size")
+        self.filesystem, self.path, self.size = filesystem, path, size
+        self.position = self.run_start = self.run_end = 0
+        self.kept: deque[tuple[int, bytes]] = deque(maxlen=KEPT_READS)
+        self.failure: Exception | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self.position = max(offset + (0, self.position, self.size)[whence], 0)
+        return self.position
+
+    def read(self, count: int = -1) -> bytes:
+        end = self.size if count < 0 else min(self.position + count, self.size)
+        pieces = []
+        while self.position < end:
+            start, data = self._holding(self.position, end)
+            if not (piece := data[self.position - start : end - start]):
+                break
+            pieces.append(piece)
+            self.position += len(piece)
+        return b"".join(pieces)
+
+    def _holding(self, start: int, end: int) -> tuple[int, bytes]:
+        for kept in self.kept:
+            if kept[0] <= start < kept[0] + len(kept[1]):
+                return kept
+        if self.failure:
+            raise OSError("an earlier read failed")
+        if not 0 <= start - self.run_end < SMALLEST_READ:
+            self.run_start = start
+        ahead = min(max((start - self.run_start) // 2, SMALLEST_READ), LARGEST_READ)
+        self.run_end = min(max(end, start + ahead), self.size)
+        try:
+            data = self.filesystem.cat_file(self.path, start=start, end=self.run_end)
+        except Exception as error:
+            self.failure = error
+            raise OSError("a read failed") from error
+        # A plain web server may ignore the range, and send everything.
+        self.kept.append((0 if len(data) > self.run_end - start else start, data))
+        return self.kept[-1]

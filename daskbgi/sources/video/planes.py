@@ -1,0 +1,60 @@
+"""From a decoder's frame to three upright 8-bit planes, without a copy where it has them."""
+
+from typing import Any
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
+
+from daskbgi.frames import RGB, Array, Colour
+
+_READY = ("yuv420p", "yuvj420p", "yuv444p", "yuvj444p", "gbrp", "gray")
+# By FFmpeg's number for the colour space. FCC and SMPTE 240M are within a level of these.
+_MATRICES: dict[int, Any] = {
+    1: "bt709",
+    4: "bt601",
+    5: "bt601",
+    6: "bt601",
+    7: "bt709",
+    9: "bt2020",
+    10: "bt2020",
+}
+_EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND
+
+
+def planes_of(
+    frame: av.VideoFrame, reformatter: VideoReformatter
+) -> tuple[tuple[Array, Array, Array], Colour]:
+    """Return the planes of ``frame`` and their meaning. A kept ``reformatter`` is much faster."""
+    form, turns = frame.format, round(frame.rotation / 90)
+    rgb, grey = form.is_rgb or form.has_palette, form.name.startswith(("gray", "ya", "mono"))
+    full = frame.color_range == ColorRange.JPEG or form.name.startswith("yuvj")
+    full |= grey and frame.color_range != ColorRange.MPEG
+    high_definition = frame.width >= 1280 or frame.height > 576
+    matrix = _MATRICES.get(frame.colorspace, "bt709" if high_definition else "bt601")
+    if form.name not in _READY:
+        halved = form.chroma_height(2) == 1 and form.chroma_width(2) == 1
+        target = "rgb24" if rgb else "gray" if grey else "yuv420p" if halved else "yuv444p"
+        levels = ColorRange.JPEG if full or rgb or grey else ColorRange.MPEG
+        frame = reformatter.reformat(
+            frame,
+            format=target,
+            src_color_range=levels,
+            dst_color_range=levels,
+            interpolation=_EXACT,
+            threads=1,
+        )
+    if frame.format.name == "rgb24":
+        planes = list(np.moveaxis(frame.to_ndarray(), -1, 0))
+    else:
+        planes = [
+            np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+            for plane in frame.planes
+        ]
+    if grey:
+        half = (frame.height + 1) // 2, (frame.width + 1) // 2
+        planes += [np.full(half, 128, np.uint8)] * 2
+    elif frame.format.name == "gbrp":
+        planes.insert(0, planes.pop())
+    one, two, three = (np.rot90(plane, turns) for plane in planes) if turns else planes
+    return (one, two, three), RGB if rgb else Colour(matrix, full)
