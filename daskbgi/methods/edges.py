@@ -1,0 +1,66 @@
+"""The edges that a candidate would bring into the picture: on its borders, and inside it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from daskbgi.frames import Array
+from daskbgi.methods.candidates import Candidates, difference
+
+# Steps (rows, columns) to the neighbours above, on the right, below and on the left.
+SIDES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
+# Levels beyond which two candidates differ at a pixel. They are means, so little noise is left.
+_DIFFERENT = 5
+# Share of the samples from which an outline counts in full. A passer-by's says little.
+_LASTING = 0.1
+
+
+def discontinuity(one: Array, other: Array) -> Array:
+    """Return the mean absolute difference between lines of pixels (lines, 3, length)."""
+    return np.abs(one - other).mean(axis=(1, 2))
+
+
+def dissimilarity(one: Array, other: Array) -> Array:
+    """Return 1 less the mean cosine between the RGB vectors of lines (lines, 3, length)."""
+    one, other = one + 1, other + 1  # black has no direction of its own
+    lengths = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
+    return 1 - ((one * other).sum(axis=1) / lengths).mean(axis=1)
+
+
+def borders(candidates: Candidates, compare: Callable[[Array, Array], Array]) -> Array:
+    """Compare all candidates of neighbouring locations along the border that they share.
+
+    Entry ``[number, side, slot]`` belongs to the location that has candidate ``number`` on that
+    one of its ``SIDES``. Number -1 stands for no neighbour, and gives zeros.
+    """
+    means = candidates.means
+    lines = [means[:, :, 0], means[..., -1], means[:, :, -1], means[..., 0]]
+    table = np.zeros((len(means) + 1, len(SIDES), candidates.counts.max()), np.float32)
+    homes = np.argwhere(candidates.weights)[:, :2]
+    counts, first = np.pad(candidates.counts, 1), np.pad(candidates.first, 1)
+    for side, step in enumerate(SIDES):
+        across = tuple((homes - step + 1).T)
+        for slot in range(table.shape[-1]):
+            numbers = np.flatnonzero(counts[across] > slot)
+            pair = lines[side][first[across][numbers] + slot], lines[side - 2][numbers]
+            table[numbers, side, slot] = compare(*(line.astype(np.float32) for line in pair))
+    return table
+
+
+def outlines(candidates: Candidates) -> Array:
+    """Return how much more of an object's outline each slot holds than its location's first.
+
+    A block that an object partly covers joins its outer neighbours as well as the background
+    does. But the two differ in a region whose rim is an edge in the one with the object. The
+    result is that edge's contrast times its length in block sides, like a discontinuity.
+    """
+    excess = np.zeros(candidates.weights.shape, np.float32)
+    for slot, has, blocks in candidates.by_slot():
+        heaviest = candidates.means[candidates.first[has]]
+        for turned in (blocks, heaviest), (blocks.swapaxes(2, 3), heaviest.swapaxes(2, 3)):
+            rim = np.diff(difference(*turned).max(axis=1) > _DIFFERENT)
+            own, other = (
+                difference(x[..., 1:], x[..., :-1]).sum(axis=1, dtype="i2") for x in turned
+            )
+            excess[has, slot] += ((own - other) * rim).sum(axis=(1, 2)) / (3 * blocks.shape[-1])
+    return excess * np.minimum(candidates.weights / (_LASTING * len(candidates.labels)), 1)

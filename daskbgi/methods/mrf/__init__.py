@@ -1,0 +1,65 @@
+"""Reddy, Sanderson and Lovell's method: block representatives, labelled in a Markov random field.
+
+V. Reddy, C. Sanderson and B. C. Lovell, "A Low-Complexity Algorithm for Static Background
+Estimation from Cluttered Image Sequences in Surveillance Contexts", arXiv:1303.2465.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from daskbgi.frames import Array
+from daskbgi.methods import bursts
+from daskbgi.methods.candidates import Candidates, compose
+from daskbgi.methods.contract import Clip, Method, Picture
+from daskbgi.methods.mrf.field import Field
+from daskbgi.methods.mrf.params import Params
+from daskbgi.methods.mrf.representatives import (
+    automatic_t2,
+    collect,
+    quiet_level,
+    successive_differences,
+)
+from daskbgi.sampling import ASSUMED_RATE, Footage, Request
+
+# Levels of noise assumed at least, since a codec that repeats blocks hides it from differences.
+LEAST_NOISE = 1.0
+
+
+def want(footage: Footage, samples: int | None, params: Params) -> Request:
+    """Ask for every frame of a short clip, and bursts of a long one."""
+    return bursts.request(footage, samples, params.burst)
+
+
+def calibrate(histograms: list[Array], clip: Clip, params: Params) -> Params:
+    """Fill in T2 and the noise level, where they are not given."""
+    histogram = np.sum(histograms, axis=0)
+    noise = max(2 * quiet_level(histogram), LEAST_NOISE)
+    t2 = automatic_t2(histogram) if histogram.any() else params.t2_max
+    t2 = min(max(t2, params.t2_min), max(params.t2_max, noise))
+    return replace(
+        params,
+        t2=t2 if params.t2 is None else params.t2,
+        noise=noise if params.noise is None else params.noise,
+    )
+
+
+def weight_cap(clip: Clip, params: Params) -> float:
+    """Return how many samples stand for ``params.cap`` seconds of the footage."""
+    samples = len(clip.times)
+    cap = params.cap * (clip.footage.rate or ASSUMED_RATE)
+    scaled = cap * samples / max(clip.footage.frames, samples)
+    # What two bursts saw must still outweigh a passer-by that one burst caught.
+    return max(scaled, min(cap, 2 * params.burst))
+
+
+def reconstruct(tiles: list[Candidates], clip: Clip, params: Params) -> Picture:
+    """Label every node from the seeds outwards, and refine the labels by ICM."""
+    candidates = Candidates.stack(tiles)
+    field = Field(candidates, weight_cap(clip, params), params)
+    field.fill()
+    field.icm(params.icm)
+    return compose(candidates, field.labels(), field.merits, clip)
+
+
+METHOD = Method(Params, want, collect, reconstruct, successive_differences, calibrate)
