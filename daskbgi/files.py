@@ -2,12 +2,13 @@
 
 import io
 import os
+import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from daskbgi.errors import SetupError, UsageError
+from daskbgi.errors import DaskbgiError, SetupError, UsageError
 from daskbgi.frames import Array
 
 Location = str | os.PathLike[str]
@@ -35,10 +36,27 @@ def suffix_of(location: Location) -> str:
 
 
 @contextmanager
-def writing(location: Location) -> Iterator[None]:
-    """Report any failure of the file system inside as a SetupError that names ``location``."""
+def as_os_error(location: Location) -> Iterator[None]:
+    """Turn the many errors of a URL's client library, such as missing keys, into OSError."""
     try:
         yield
+    except (OSError, DaskbgiError):
+        raise
+    except Exception as error:
+        if not is_url(location):
+            raise
+        hint = " (for S3, install daskbgi[s3])" if isinstance(error, ImportError) else ""
+        raise OSError(f"{error}{hint}") from error
+
+
+@contextmanager
+def writing(location: Location) -> Iterator[None]:
+    """Report any failure of the file system inside as a SetupError that names ``location``."""
+    if re.search(r"://[^/]*:[^/]*@", os.fspath(location)):
+        raise UsageError("a URL to write to must not hold a password: put keys in the environment")
+    try:
+        with as_os_error(location):
+            yield
     except OSError as error:
         raise SetupError(f"cannot write {location}: {error.strerror or error}") from error
 
@@ -54,10 +72,17 @@ def check_writable(
     """Fail now if the file or folder ``location`` could not be written later."""
     if suffixes and suffix_of(location) not in suffixes:
         raise UsageError(f"cannot write {location}: the name must end in {', '.join(suffixes)}")
-    if is_url(location):
-        return
-    path = Path(location)
     with writing(location):
+        if is_url(location):
+            import fsspec
+
+            filesystem, name = fsspec.url_to_fs(location)
+            remote = draft_of(Path(f"{name}/any" if folder else name)).as_posix()
+            filesystem.pipe_file(remote, b"")
+            with suppress(PermissionError):  # some buckets allow writing but not deleting
+                filesystem.rm_file(remote)
+            return
+        path = Path(location)
         if path.exists() and path.is_dir() != folder:
             raise SetupError(f"cannot write {location}: it is a {'file' if folder else 'folder'}")
         probe = draft_of(path / "any" if path.is_dir() else path)

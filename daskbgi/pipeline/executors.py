@@ -130,7 +130,9 @@ class Cluster:
                 raise SetupError(f"worker {worker} lacks a package: {answer}")
 
     def stop(self) -> None:
-        self.client.cancel(self._futures)
+        # Client.cancel would trip an assertion in the scheduler, which then drops the client.
+        for future in self._futures:
+            future.release()
         self._futures = []
 
 

@@ -36,7 +36,7 @@ class View:
 def survey_graph(samples: Samples) -> tuple[Delayed, Delayed]:
     """Return the delayed scene, and the delayed previews registered to it."""
     previews = previews_of(samples)
-    scene = task(survey, previews, times=samples.clip.times)
+    scene = task(survey, previews, times=samples.clip.times, factor=samples.layout.factor)
     return scene, task(register, previews, scene)
 
 

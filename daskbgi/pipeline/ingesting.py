@@ -24,6 +24,7 @@ from daskbgi.pipeline.session import session, task
 from daskbgi.sampling import EVERY_FRAME, Footage, Request, spread
 from daskbgi.sources import Problem, locate
 from daskbgi.store import archive
+from daskbgi.store.archive import Draft
 from daskbgi.store.scratch import remove_tree
 
 # The budget: this many frames, or as many as fit in this many bytes, but never fewer than 32
@@ -69,7 +70,9 @@ def ingest(
             request = EVERY_FRAME if all_frames else _budget(footage)
             if all_frames and not recording.complete:
                 raise UsageError(f"{source.name} does not hold every frame")
-            _check_room(draft, output, request.size(footage) * footage.rows * footage.columns * 3)
+            _check_room(
+                draft.location, output, request.size(footage) * footage.rows * footage.columns * 3
+            )
             jobs = recording.plan(request)
             scans = run.fetch("scan", [task(_scan, *job.args, read=job.read) for job in jobs])
             found = [frame for frames, _ in scans for frame in frames]
@@ -81,14 +84,14 @@ def ingest(
             told = np.array([follows for *_, follows in found])
             follows = consecutive(times, told, order, footage.seconds / max(footage.frames, 1))
             archive.create(draft, shapes[order[0]], times[order], follows)
-            run.executor.check_visible([f"{draft}/zarr.json"], "the store")
+            run.executor.check_visible([f"{draft.location}/zarr.json"], "the store")
 
             owners = np.repeat(np.arange(len(jobs)), [len(frames) for frames, _ in scans])
             slots: list[dict[float, int]] = [{} for _ in jobs]
             for slot, index in enumerate(order):
                 slots[owners[index]][float(times[index])] = slot
             writes = [
-                task(_write, *job.args, read=job.read, slots=own, store=draft)
+                task(_write, *job.args, read=job.read, slots=own, draft=draft)
                 for job, own in zip(jobs, slots, strict=True)
             ]
             if sum(run.fetch("write", writes)) < len(order):
@@ -126,10 +129,10 @@ def _scan(*args: Any, read: Callable[..., Any]) -> tuple[list[Any], list[Problem
     return [(frame.planes[0].shape, frame.time, frame.follows) for frame in frames], problems
 
 
-def _write(*args: Any, read: Callable[..., Any], slots: dict[float, int], store: str) -> int:
+def _write(*args: Any, read: Callable[..., Any], slots: dict[float, int], draft: Draft) -> int:
     waiting = dict(slots)
-    with files.writing(store):
-        array = archive.frames_for_writing(store)
+    with files.writing(draft.location):
+        array = archive.frames_for_writing(draft)
         for frame in frames_of(read(*args), []):
             if frame.time in waiting and frame.planes[0].shape == array.shape[1:3]:
                 array[waiting.pop(frame.time)] = frame.rgb()
@@ -137,7 +140,7 @@ def _write(*args: Any, read: Callable[..., Any], slots: dict[float, int], store:
 
 
 @contextmanager
-def _draft_store(output: Location) -> Iterator[str]:
+def _draft_store(output: Location) -> Iterator[Draft]:
     """Yield where to write. A failure leaves ``output`` as it was."""
     name = os.fspath(output).rstrip("/")
     files.check_writable(name, folder=True)
@@ -152,18 +155,19 @@ def _draft_store(output: Location) -> Iterator[str]:
         if stamp and stamp["finished"]:
             raise SetupError(f"cannot write {output}: remove the store that is there first")
         remove_tree(name)
+        remote = Draft(name)
         try:
-            yield name
-        except BaseException:
-            remove_tree(name)
-            raise
+            yield remote
+        finally:
+            if remote.is_ours():
+                remove_tree(name)
         return
     final = Path(name).resolve()
     draft, earlier = files.draft_of(final), files.draft_of(final)
     try:
         with files.writing(output):
             draft.mkdir()
-        yield str(draft)
+        yield Draft(str(draft))
         with files.writing(output):
             if final.exists():
                 final.rename(earlier)

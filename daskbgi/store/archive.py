@@ -2,14 +2,15 @@
 
 import math
 import os
-from dataclasses import dataclass
+import secrets
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from daskbgi import __version__
-from daskbgi.errors import InputError
-from daskbgi.files import Location, is_url, writing
+from daskbgi.errors import InputError, SetupError
+from daskbgi.files import Location, as_os_error, is_url, writing
 from daskbgi.frames import Array
 
 FORMAT_VERSION = 1
@@ -55,7 +56,8 @@ def store_at(location: str | dict[str, Any]) -> Any:
 def stamp_of(location: Location) -> dict[str, Any] | None:
     """Return the ``daskbgi`` attributes of a store, finished or not, or None if it is not ours."""
     try:
-        return _group(location, "r").attrs.get("daskbgi")
+        with as_os_error(location):
+            return _group(location, "r").attrs.get("daskbgi")
     except (OSError, ValueError, TypeError):
         return None
 
@@ -95,7 +97,22 @@ def _whole(location: Location, name: str, array: Any) -> bool:
     return sum(os.path.basename(file).startswith("c.") for file in files) >= expected
 
 
-def create(location: str, shape: tuple[int, int], times: Array, follows: Array) -> None:
+@dataclass(frozen=True)
+class Draft:
+    """An unfinished store. Its ``writer`` is random, so that two runs cannot mix their frames."""
+
+    location: str
+    writer: str = field(default_factory=lambda: secrets.token_hex(8))
+
+    def is_ours(self) -> bool:
+        return (stamp_of(self.location) or {}).get("writer") == self.writer
+
+    def check(self) -> None:
+        if not self.is_ours():
+            raise SetupError(f"another run is writing {self.location}")
+
+
+def create(draft: Draft, shape: tuple[int, int], times: Array, follows: Array) -> None:
     """Start an unfinished store with room for one frame at each of ``times``."""
     rows, columns = shape
     band = min(rows, BAND_ROWS)
@@ -104,9 +121,12 @@ def create(location: str, shape: tuple[int, int], times: Array, follows: Array) 
         "chunk_key_encoding": {"name": "default", "separator": "."},
         "config": {"write_empty_chunks": True},
     }
-    with writing(location):
-        group = _group(location, "a")
-        group.attrs["daskbgi"] = {"format_version": FORMAT_VERSION, "finished": False}
+    with writing(draft.location):
+        if stamp_of(draft.location):
+            draft.check()
+        group = _group(draft.location, "a")
+        stamp = {"format_version": FORMAT_VERSION, "finished": False, "writer": draft.writer}
+        group.attrs["daskbgi"] = stamp
         group.create_array(
             "frames",
             shape=(len(times), rows, columns, 3),
@@ -129,16 +149,18 @@ def create(location: str, shape: tuple[int, int], times: Array, follows: Array) 
             array[:] = data
 
 
-def frames_for_writing(location: str) -> Any:
+def frames_for_writing(draft: Draft) -> Any:
     """Open the frames of an unfinished store."""
     import zarr
 
-    array = zarr.open_array(store_at(f"{location}/frames"), mode="r+", zarr_format=3)
+    draft.check()
+    array = zarr.open_array(store_at(f"{draft.location}/frames"), mode="r+", zarr_format=3)
     return array.with_config({"write_empty_chunks": True})
 
 
-def finish(location: str, facts: dict[str, Any]) -> None:
+def finish(draft: Draft, facts: dict[str, Any]) -> None:
     """Mark a store as finished. This is the last write."""
     stamp = {"format_version": FORMAT_VERSION, "finished": True, "made_by": __version__}
-    with writing(location):
-        _group(location, "r+").attrs["daskbgi"] = stamp | facts
+    draft.check()
+    with writing(draft.location):
+        _group(draft.location, "r+").attrs["daskbgi"] = stamp | facts

@@ -12,7 +12,7 @@ import numpy as np
 import zarr
 
 from daskbgi.errors import SetupError
-from daskbgi.files import writing
+from daskbgi.files import as_os_error, writing
 from daskbgi.frames import Array, Frame
 from daskbgi.store.archive import store_at
 from daskbgi.store.layout import Layout
@@ -34,8 +34,9 @@ class Chunk:
     def read(self) -> Array:
         """Return uint8 (frames, bytes)."""
         try:
-            array = zarr.open_array(store_at(self.store), mode="r", zarr_format=3)
-            data = np.asarray(array[self.number])
+            with as_os_error(self.store if isinstance(self.store, str) else ""):
+                array = zarr.open_array(store_at(self.store), mode="r", zarr_format=3)
+                data = np.asarray(array[self.number])
         except OSError as error:
             raise SetupError(f"cannot read the scratch data: {error}") from error
         if data[0, -1] != SEAL:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import fsspec
 
 from daskbgi.errors import InputError, SetupError
-from daskbgi.files import Location, is_url, writing
+from daskbgi.files import Location, as_os_error, is_url, writing
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,11 @@ class Scratch:
 
     def fresh_name(self) -> str:
         """Return an unused place, so that a task that runs twice never meets itself."""
-        filesystem, marker = fsspec.url_to_fs(self.marker)
-        filesystem.invalidate_cache()
-        if not filesystem.exists(marker):
-            raise SetupError(f"the scratch space {self.root} is gone")
+        with writing(self.root):
+            filesystem, marker = fsspec.url_to_fs(self.marker)
+            filesystem.invalidate_cache()
+            if not filesystem.exists(marker):
+                raise SetupError(f"the scratch space {self.root} is gone")
         return f"{self.root}/{secrets.token_hex(8)}"
 
     def check_room(self, size: int) -> None:
@@ -46,7 +47,7 @@ class Scratch:
     def close(self) -> None:
         """Make running tasks stop at their next write."""
         filesystem, marker = fsspec.url_to_fs(self.marker)
-        with suppress(FileNotFoundError):
+        with suppress(OSError), as_os_error(self.root):
             filesystem.rm_file(marker)
 
 
@@ -61,7 +62,7 @@ def private_scratch(parent: Location | None) -> Iterator[Scratch]:
             if parent is not None:
                 os.makedirs(parent, exist_ok=True)
             root = os.path.abspath(tempfile.mkdtemp(prefix="daskbgi-", dir=parent))
-    filesystem, path = fsspec.url_to_fs(root)
+        filesystem, path = fsspec.url_to_fs(root)
     try:
         with writing(name):
             filesystem.pipe_file(f"{path}/in-use", b"")
@@ -77,5 +78,5 @@ def remove_tree(root: str) -> None:
         return
     filesystem, path = fsspec.url_to_fs(root)
     filesystem.invalidate_cache()
-    with suppress(OSError):
+    with suppress(OSError), as_os_error(root):
         filesystem.rm(path, recursive=True)

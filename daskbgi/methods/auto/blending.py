@@ -5,7 +5,7 @@ import numpy as np
 from daskbgi.frames import Array, to_bytes
 
 BASE = 8.0
-WIDTH = 3.0
+WIDTH = 1.0
 PASSES = 2
 
 
@@ -17,7 +17,7 @@ def agreement(previews: Array, trust: Array, reference: Array, tolerance: Array)
         gap = _dilate(gap)
         gap[trust <= 0] = 255
         gap -= gap.min(axis=0)
-        weights = np.clip(2 - 2 * gap / limit, 0, 1) * (trust[:, None, None] ** 4).astype(
+        weights = np.clip(2 - gap * (2 / limit), 0, 1) * (trust[:, None, None] ** 4).astype(
             np.float32
         )
         weights /= weights.max(axis=0)

@@ -10,25 +10,22 @@ from daskbgi.methods.auto.params import Params
 from daskbgi.methods.blocks import enlarge, join
 from daskbgi.methods.contract import Blend, Choices, Clip
 
-ENOUGH = 4.0
 OUTLINE = 10.0
-OUTLINE_CAP = 5.0
-SEAM = 5.0
+OUTLINE_CAP = 4.0
+SEAM = 4.0
 SEAM_LEVEL = 15.0
 NEVER = 1e3
 DEBUG = {}
 
 
 def reconstruct(tiles: list[Candidates], clip: Clip, params: Params) -> Blend:
-    patches, support, outline, tolerance, labels = (
+    patches, support, cost, outline, tolerance, labels = (
         np.concatenate([getattr(tile, name) for tile in tiles])
-        for name in ("patches", "support", "outline", "tolerance", "labels")
+        for name in ("patches", "support", "cost", "outline", "tolerance", "labels")
     )
     previews = np.concatenate([tile.previews for tile in tiles], axis=2)
     rows, columns = previews.shape[2:]
-    costs = np.log1p(ENOUGH / np.maximum(support, 1e-3)) + np.minimum(
-        OUTLINE * outline, OUTLINE_CAP
-    )
+    costs = cost + np.minimum(OUTLINE * outline, OUTLINE_CAP)
     costs[support <= 0] = NEVER
     shared = 2 * HALO
     across = _seams(patches[:, :-1, ..., -shared:], patches[:, 1:, ..., :shared])
