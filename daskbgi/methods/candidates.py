@@ -86,7 +86,7 @@ def compose(candidates: Candidates, chosen: Array, merits: Array, clip: Clip) ->
     odds /= odds.sum(axis=-1, keepdims=True)
     backing, seen = np.zeros((2, *image[:, :, :1].shape), np.float32)
     for slot, has, rivals in candidates.by_slot():
-        agrees = difference(rivals, image[has]).max(axis=1, keepdims=True) <= _SAME
+        agrees = agreement(rivals, image[has])
         backing[has] += agrees * odds[has, slot].astype(np.float32)[:, None, None, None]
         seen[has] += agrees * candidates.weights[has, slot].astype(np.float32)[:, None, None, None]
     confidence = np.minimum(backing, 1) * seen / (seen + _HALF_SEEN)
@@ -100,6 +100,11 @@ def compose(candidates: Candidates, chosen: Array, merits: Array, clip: Clip) ->
         whole(confidence)[..., 0],
         Choices(image.shape[-1], candidates.labels, chosen),
     )
+
+
+def agreement(one: Array, other: Array) -> Array:
+    """Mark the pixels (blocks, 1, side, side) in which two sets of blocks show the same thing."""
+    return difference(one, other).max(axis=1, keepdims=True) <= _SAME
 
 
 def difference(one: Array, other: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from daskbgi.frames import Array
 from daskbgi.methods import edges
-from daskbgi.methods.candidates import Candidates
+from daskbgi.methods.candidates import Candidates, agreement
 from daskbgi.methods.multipath.params import Params
 from daskbgi.methods.spectrum import dct_energy
 
@@ -20,6 +20,20 @@ _RING = np.array([7, 8, 13, 18, 17, 16, 11, 6])
 PATHS = _RING[[(start + turn * np.arange(8)) % 8 for start in (0, 2, 4, 6) for turn in (1, -1)]]
 # Share of the proposals that go through when every seed waits. One at a time would take minutes.
 FORCED = 1 / 16
+# Share of its pixels in which a candidate agrees with another if it is no rival to it.
+TWINS = 0.97
+
+
+def twins(candidates: Candidates) -> Array:
+    """Mark for each candidate the slots (candidates, slots) of its location that look like it."""
+    counts = candidates.counts.ravel()
+    first, counts = candidates.first.repeat(counts), counts.repeat(counts)
+    alike = np.zeros((len(first), counts.max()), bool)
+    for slot in range(counts.max()):
+        has = counts > slot
+        agrees = agreement(candidates.means[has], candidates.means[first[has] + slot])
+        alike[has, slot] = agrees.mean(axis=(1, 2, 3)) >= TWINS
+    return alike
 
 
 class Growth:
@@ -39,6 +53,7 @@ class Growth:
         self.params = params
         self.discontinuity = edges.borders(candidates, edges.discontinuity)
         self.dissimilarity = edges.borders(candidates, edges.dissimilarity)
+        self.twins = twins(candidates)
         weights = candidates.weights[..., : candidates.counts.max()]
         own = params.outline * edges.outlines(candidates)[..., : weights.shape[-1]]
         own -= params.support * np.log(np.maximum(weights, 1))
@@ -70,9 +85,9 @@ class Growth:
         winners = costs.argmin(axis=1)
 
         leads, backed = self.review(here, winners)
-        order = np.lexsort((-leads, ~backed))
+        order = np.argsort(-leads, kind="stable")
         if self.params.rejection:
-            waits = np.bincount(seed, leads <= self.params.tolerance)[seed] > 0
+            waits = np.bincount(seed, (leads <= self.params.tolerance) & ~backed)[seed] > 0
             order = order[: int(FORCED * len(order)) + 1] if waits.all() else order[~waits[order]]
         order = order[np.unique(here[order], return_index=True)[1]]
         here = here[order]
@@ -103,7 +118,7 @@ class Growth:
         costs = self._mean_cost(here, around)
         won = np.arange(len(here)), winners
         behind = costs - costs[won][:, None]
-        behind[won] = np.inf
+        behind[self.twins[self.first[here] + winners]] = np.inf
         leads = behind.min(axis=1)
         backed = leads >= -self.params.tolerance
         for measure in self.variability[here], _total(self.dissimilarity, around):

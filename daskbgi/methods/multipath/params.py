@@ -20,7 +20,7 @@ class Params:
     w: float = 0.5  # the weight of Silhouette against Davies-Bouldin
     rejection: bool = True  # whether a seed waits when its winners are in doubt
     tolerance: float = 5.0  # levels of discontinuity within which a rival is short-listed
-    support: float = 5.0  # levels of discontinuity that e times as many samples make up for
+    support: float = 8.0  # levels of discontinuity that e times as many samples make up for
     outline: float = 1.0  # the weight of an outline inside a block, against a seam
     burst: int = 8  # consecutive frames at each place of a long clip: well over k
 

@@ -1,0 +1,84 @@
+"""What segmentation reads: a stream of frames, and a background with its variance."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from daskbgi.errors import InputError
+from daskbgi.files import as_os_error
+from daskbgi.frames import Array, to_rgb
+from daskbgi.result import Result
+from daskbgi.sampling import Request
+from daskbgi.sources import Problem, Recording, read_image
+
+
+def frames_of(
+    recording: Recording, request: Request, name: str, problems: list[Problem]
+) -> Iterator[tuple[float, Array]]:
+    """Yield times and uint8 RGB (3, rows, columns), and add what is skipped to ``problems``."""
+    size, any_frame = (recording.footage.rows, recording.footage.columns), False
+    for job in recording.plan(request):
+        arguments = (one.compute() if hasattr(one, "dask") else one for one in job.args)
+        for item in job.read(*arguments):
+            if isinstance(item, Problem):
+                problems.append(item)
+            elif item.planes[0].shape == size:
+                any_frame = True
+                yield item.time, to_rgb(item.planes, item.colour)
+            elif (other := Problem(name, "some frames have another size")) not in problems:
+                problems.append(other)
+    if not any_frame:
+        reason = problems[0].reason if problems else "it holds no frame"
+        raise InputError(f"cannot read {name}: {reason}")
+
+
+def mean_of(background: Any, size: tuple[int, int]) -> Array:
+    """Return a Result, an array or an image file as uint8 RGB (3, rows, columns)."""
+    image = background.image if isinstance(background, Result) else read_image(background)
+    _check_size(_name(background, "background"), image.shape, size)
+    return np.moveaxis(image, -1, 0)
+
+
+def variance_of(variance: Any, size: tuple[int, int]) -> Array:
+    """Return an array or a TIFF of squared levels, grey or RGB, as (3, rows, columns)."""
+    name = _name(variance, "variance")
+    if isinstance(variance, str | os.PathLike):
+        variance = _read_tiff(os.fspath(variance), name, size)
+    values = np.asarray(variance)
+    _check_size(name, values.shape, size)
+    if values.dtype.kind not in "uif" or not (np.isfinite(values) & (values >= 0)).all():
+        raise InputError(f"{name} must hold finite numbers of 0 or more")
+    return np.broadcast_to(np.moveaxis(np.atleast_3d(values), -1, 0), (3, *size))
+
+
+def _read_tiff(location: str, name: str, size: tuple[int, int]) -> Array:
+    import fsspec
+    import tifffile
+
+    try:
+        with as_os_error(location):
+            filesystem, path = fsspec.url_to_fs(location)
+            with filesystem.open(path) as file, tifffile.TiffFile(file) as tiff:
+                _check_size(name, tiff.series[0].shape, size)
+                return tiff.asarray()
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror or error}") from error
+    except (ValueError, IndexError) as error:
+        raise InputError(
+            f"cannot read {name}: it is not a TIFF such as `estimate --variance` writes"
+        ) from error
+
+
+def _name(given: Any, what: str) -> str:
+    return f"the {what} {given}" if isinstance(given, str | os.PathLike) else f"the {what}"
+
+
+def _check_size(name: str, shape: tuple[int, ...], size: tuple[int, int]) -> None:
+    if len(shape) < 2 or shape[2:] not in ((), (1,), (3,)):
+        raise InputError(f"{name} has the shape {shape}, and not (rows, columns[, 3])")
+    if shape[:2] != size:
+        raise InputError(
+            f"{name} is {shape[1]} x {shape[0]} pixels, but the footage is {size[1]} x {size[0]}"
+        )
