@@ -19,7 +19,15 @@ CHANGE_LEVELS = 10.0
 # Preview pixels: the side of the least thing that counts, and of one that stands out from a shadow.
 SPECK, THING = 3, 9
 # Correlation of fine texture above which two patches are one surface.
-SAME_TEXTURE = 0.75
+SAME_TEXTURE = 0.7
+# Share of a region's texture that shows through, above which light made at least part of it.
+THROUGH = 0.2
+# Standard deviation of fine detail, in log levels, above which it is texture and not noise.
+TEXTURE = 0.005
+# An outline is sharp if within five pixels the log ratio falls to this share, or by this step.
+SHARP, STEP = 0.3, 0.35
+# Log ratios that no shadow gives: between two channels, and in any one.
+MOST_TINT, MOST_SHADE = 0.35, 1.0
 
 
 @dataclass(frozen=True)
@@ -30,13 +38,13 @@ class Light:
     gain: Array
 
     def apply(self, image: Array) -> Array:
-        """Relight uint8 RGB of any size, giving float32."""
+        """Relight uint8 RGB of any size, giving float32 that may lie outside 0 to 255."""
         curves = (np.arange(256, dtype=np.float32)[:, None] + PEDESTAL) ** self.contrast
         planes = [
             curves[:, k][image[..., k]] * resize(self.gain[..., k].copy(), image.shape)
             for k in range(3)
         ]
-        return np.clip(np.dstack(planes) - PEDESTAL, 0, 255)
+        return np.dstack(planes) - np.float32(PEDESTAL)
 
 
 def light_between(source: Array, target: Array, trusted: Array, *, seam: bool = False) -> Light:
@@ -79,19 +87,35 @@ def _spread(values: Array, known: Array, reach: float, fallback: Array) -> Array
 
 
 def changed(a: Array, b: Array) -> Array:
-    """Return where things differ between two float RGB previews under the same light.
+    """Return where things differ between two float RGB previews under much the same light.
 
-    Edges may be a pixel apart, and a shadow is no change: the texture shows through it.
+    Edges may be a pixel apart. Shade and sun are no change: the texture shows through them, and
+    on a plain surface their outline is soft.
     """
-    excess = np.maximum(_beyond(a, b), _beyond(b, a))
+    shown = np.minimum(a, 255), np.minimum(b, 255)
+    excess = np.maximum(_beyond(*shown), _beyond(*shown[::-1]))
     differs = solid(ndimage.uniform_filter(excess, 3) > CHANGE_LEVELS)
     if not differs.any():
         return differs
-    alike = _correlation(a.mean(axis=2), b.mean(axis=2)) > SAME_TEXTURE
-    inner = ndimage.minimum_filter(differs, 5)
-    shadows = share_by_region(differs, alike, inner) > 0.5
-    things = ndimage.maximum_filter(_opened(shadows & ~alike, THING), 5)
-    return differs & (~shadows | things)
+    logs = np.log(a + PEDESTAL), np.log(b + PEDESTAL)
+    ratio = logs[0] - logs[1]
+    size = ndimage.uniform_filter(np.abs(ratio).max(axis=2), 2)
+    low, high = ndimage.minimum_filter(size, 5), ndimage.maximum_filter(size, 5)
+    sharp = (low < SHARP * high) | (high - low > STEP)
+    no_light = (np.ptp(ratio, axis=2) > MOST_TINT) | (size > MOST_SHADE)
+    textured, alike = _texture(*(log.mean(axis=2) for log in logs))
+    alike &= ~no_light
+
+    def outlined(regions: Array) -> Array:
+        return share_by_region(regions, sharp, regions & ~ndimage.minimum_filter(regions, 3)) > 0.5
+
+    core = ndimage.minimum_filter(differs, 5) & textured
+    shows_through = share_by_region(differs, alike, core, THING**2) > THROUGH
+    # A van may stand in a shadow, so that the two are one region.
+    things = _opened(differs & ~alike & (textured | no_light), THING)
+    things = solid(ndimage.binary_dilation(things, np.ones((3, 3)), THING, differs & ~alike))
+    things = differs & ndimage.maximum_filter(outlined(things), 3)
+    return things | (outlined(differs) & ~shows_through)
 
 
 def _beyond(a: Array, b: Array) -> Array:
@@ -99,10 +123,12 @@ def _beyond(a: Array, b: Array) -> Array:
     return np.maximum(np.maximum(a - high, low - a).max(axis=2), 0)
 
 
-def _correlation(a: Array, b: Array) -> Array:
-    a, b = (plane - ndimage.uniform_filter(plane, 3) for plane in (a, b))
+def _texture(a: Array, b: Array) -> tuple[Array, Array]:
+    """Return where either of two log planes has texture, and where they have the same."""
+    a, b = (ndimage.uniform_filter(plane, 2) - ndimage.uniform_filter(plane, 4) for plane in (a, b))
     ab, aa, bb = (ndimage.uniform_filter(x * y, 5) for x, y in ((a, b), (a, a), (b, b)))
-    return ab / np.sqrt(np.maximum(aa * bb, 1e-4))
+    textured = np.maximum(aa, bb) > TEXTURE**2
+    return textured, textured & (ab > SAME_TEXTURE * np.sqrt(np.abs(aa * bb)))
 
 
 def _opened(mask: Array, side: int) -> Array:
@@ -117,10 +143,13 @@ def solid(mask: Array) -> Array:
     return _opened(ndimage.binary_fill_holes(mask), SPECK)
 
 
-def share_by_region(regions: Array, marked: Array, counted: Array) -> Array:
-    """Give each pixel of ``regions`` the share of its region's counted pixels that are marked."""
+def share_by_region(regions: Array, marked: Array, counted: Array, doubt: int = 0) -> Array:
+    """Give each pixel of ``regions`` the share of its region's counted pixels that are marked.
+
+    ``doubt`` unmarked pixels are added to each, so that a few marked by chance do not decide.
+    """
     labels, count = ndimage.label(regions)
     hits, totals = (
         np.bincount(labels[m], minlength=count + 1) for m in (marked & counted, counted)
     )
-    return (hits / np.maximum(totals, 1))[labels] * regions
+    return (hits / np.maximum(totals + doubt, 1))[labels] * regions

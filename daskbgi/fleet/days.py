@@ -42,7 +42,10 @@ def parse_hours(value: object) -> Hours:
         with suppress(ValueError):
             start, end = _offset(*match.groups()[:4]), _offset(*match.groups()[4:])
             if start != end and start < DAY and bool(match[4]) == bool(match[8]):
-                return Hours(start, end if end > start else end + DAY)
+                if end > start:
+                    return Hours(start, end)
+                if start >= DAY / 2 or match[4] or match[5].startswith("0"):  # "9-5" is unclear
+                    return Hours(start, end + DAY)
     raise ValueError(f'{text!r} is not a window of hours such as "08:00-18:00"')
 
 

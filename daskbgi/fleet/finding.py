@@ -11,7 +11,7 @@ from daskbgi.fleet import layouts
 from daskbgi.fleet.days import DAY, Window
 from daskbgi.fleet.layouts import CAMERA, Fields, Template
 from daskbgi.fleet.places import Entry, Place
-from daskbgi.sources.listing import STILLS, extension, is_litter, is_media
+from daskbgi.sources.listing import is_litter, is_media, is_still
 from daskbgi.sources.source import STILLS_PER_VIDEO
 
 # Listings kept for folders that hold many days or cameras, which each camera-day would list again.
@@ -70,8 +70,8 @@ class Recorder:
                 begins = period[0] if timed else period[0] + DAY / 2
                 if window.start <= begins < window.end:
                     found[name] = File(name, entry.size, begins, timed, entry.modified)
-        stills = [file for name, file in found.items() if extension(name) in STILLS]
-        videos = [file for name, file in found.items() if extension(name) not in STILLS]
+        stills = [file for name, file in found.items() if is_still(name)]
+        videos = [file for name, file in found.items() if not is_still(name)]
         chosen = stills if len(stills) > STILLS_PER_VIDEO * len(videos) else videos
         return sorted(chosen, key=lambda file: (file.begins, file.name))
 

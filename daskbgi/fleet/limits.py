@@ -1,15 +1,7 @@
-"""The time limit: a worker ends itself when a task overruns, and its nanny starts another.
+"""An executor whose tasks have a time limit, and whose waits end when the run does."""
 
-The clock runs on the worker, and only while the task does. So a camera that merely waits, for a
-queue or behind a hung task, is never blamed, and a task that hangs after its camera has already
-failed still frees its worker.
-"""
-
-import faulthandler
-import os
 import secrets
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
@@ -17,55 +9,18 @@ from typing import Any
 
 import dask
 from dask.delayed import Delayed
-from distributed import Client, Worker, WorkerPlugin
+from distributed import Client
 
 from daskbgi.errors import InputError
+from daskbgi.fleet.watchdog import ANNOTATION, Watchdog
 from daskbgi.pipeline.executors import Cluster, Tick
 
-ANNOTATION = "daskbgi"
-# Seconds between a worker's report of an overrun and its end, for the run to cancel the task.
-GRACE = 1.0
 # Seconds between looks at whether a waiting camera-day should give up.
 POLL = 0.25
 
 
 class Stopped(Exception):
     """The run is ending, through no fault of this camera."""
-
-
-class Watchdog(WorkerPlugin):
-    """Ends the worker's process when a task with a limit exceeds it."""
-
-    name = "daskbgi-watchdog"
-    idempotent = True
-
-    def setup(self, worker: Worker) -> None:
-        self._worker = worker
-        self._running: dict[Any, tuple[float, Any]] = {}
-        self._silence = os.open(os.devnull, os.O_WRONLY)
-
-    def teardown(self, worker: Worker) -> None:
-        faulthandler.cancel_dump_traceback_later()
-        os.close(self._silence)
-
-    def transition(self, key: Any, start: str, finish: str, **_: Any) -> None:
-        state = self._worker.state
-        task = state.tasks.get(key)
-        runs = task in state.executing  # as a cancelled task does, until its thread returns
-        if task and runs and key not in self._running and ANNOTATION in (task.annotations or {}):
-            topic, job, limit = (task.annotations or {})[ANNOTATION]
-            report = self._worker.loop.call_later(limit, self._worker.log_event, topic, job)
-            self._running[key] = time.monotonic() + limit + GRACE, report
-        elif not runs and key in self._running:
-            self._worker.loop.remove_timeout(self._running.pop(key)[1])
-        else:
-            return
-        if self._running:
-            # This timer is a thread in C, so it fires even if the task never lets go of the GIL.
-            left = min(deadline for deadline, _ in self._running.values()) - time.monotonic()
-            faulthandler.dump_traceback_later(max(left, 0.01), exit=True, file=self._silence)
-        else:
-            faulthandler.cancel_dump_traceback_later()
 
 
 class Limits:
@@ -128,11 +83,6 @@ class LimitedCluster(Cluster):
                 self._limits.check()
             super().check_visible(locations, what)
             self._limits.visible.add((self._root, what))
-
-    def stop(self) -> None:
-        for future in self._futures:
-            future.release()
-        self._futures = []
 
     def completed(self, futures: list[Any]) -> Iterator[Any]:
         ended: SimpleQueue[Any] = SimpleQueue()

@@ -80,21 +80,19 @@ def _as_wholes(regions: Array, marked: Array, counted: Array) -> Array:
 def compose(nights: list[Night], source: Array, load: Callable[[Night], Array]) -> Array:
     """Fill the last day's full-size picture from the other days, brought to its light."""
     base = nights[-1]
-    picture = load(base).copy()
+    today = load(base)
+    picture = today.astype(np.float32)
     own = source == len(nights) - 1
-    filled = ~own
-    soft = ndimage.uniform_filter(filled.astype(np.float32), 3)
-    for number in np.unique(source[filled]):
+    for number in np.unique(source[~own]):
         night = nights[number]
         agree = own & (night.confidence >= LOW_CONFIDENCE)
         first = light_between(night.image, base.image, agree)
         agree &= ~changed(first.apply(night.image), base.image.astype(np.float32))
         light = light_between(night.image, base.image, agree, seam=True)
         relit = light.apply(night.align(load(night)))
-        # The weight is whole up to any neighbouring fill, so that nothing shows between the two.
-        region = (source == number) | (ndimage.maximum_filter(source == number, MARGIN) & filled)
-        weight = resize(soft * ndimage.maximum_filter(region, 3), picture.shape)
-        where = weight > 0
-        share = weight[where][:, None]
-        picture[where] = to_bytes(share * relit[where] + (1 - share) * picture[where])
-    return picture
+        weight = resize(
+            ndimage.uniform_filter((source == number).astype(np.float32), 3), today.shape
+        )
+        where = weight > 1e-3
+        picture[where] += weight[where][:, None] * (relit[where].clip(0, 255) - today[where])
+    return to_bytes(picture)

@@ -3,8 +3,7 @@
 import json
 import mimetypes
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 import fsspec
 
 from daskbgi.errors import SetupError
-from daskbgi.files import is_url, write_bytes, writing
+from daskbgi.files import as_os_error, is_url, write_bytes, writing
 
 
 class Entry(NamedTuple):
@@ -78,7 +77,7 @@ class Place:
         return found
 
     def _remote_entries(self) -> list[Entry]:
-        with _as_os_error():
+        with as_os_error(str(self)):
             listing = self.filesystem.ls(self.path, detail=True)
         found = []
         for item in listing:
@@ -92,7 +91,7 @@ class Place:
         """Return the content of this file."""
         if not self.filesystem:
             return Path(self.path).read_bytes()
-        with _as_os_error():
+        with as_os_error(str(self)):
             return self.filesystem.cat_file(self.path)
 
     def read_json(self) -> dict[str, Any]:
@@ -109,29 +108,17 @@ class Place:
                 # Without its type, a browser downloads a page in a bucket instead of showing it.
                 kind = "s3" in self.filesystem.protocol and mimetypes.guess_type(self.path)[0]
                 options = {"ContentType": kind} if kind else {}
-                with _as_os_error():
-                    self.filesystem.pipe_file(self.path, data, **options)
+                self.filesystem.pipe_file(self.path, data, **options)
             else:
                 os.makedirs(os.path.dirname(self.path), exist_ok=True)
                 write_bytes(self.path, data)
 
     def remove(self) -> None:
         """Remove this file if it is there."""
-        with suppress(FileNotFoundError), _as_os_error():
+        with suppress(FileNotFoundError), as_os_error(str(self)):
             (self.filesystem.rm_file if self.filesystem else os.unlink)(self.path)
 
 
 def to_json(content: dict[str, Any]) -> bytes:
     """Encode an object as it is stored."""
     return json.dumps(content, indent=1).encode() + b"\n"
-
-
-@contextmanager
-def _as_os_error() -> Iterator[None]:
-    # Each store's client has its own types for a lost connection or missing credentials.
-    try:
-        yield
-    except OSError:
-        raise
-    except Exception as error:
-        raise OSError(str(error)) from error

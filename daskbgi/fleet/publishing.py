@@ -18,6 +18,7 @@ import sys
 import zipfile
 from contextlib import suppress
 
+from daskbgi.errors import DaskbgiError
 from daskbgi.files import writing
 from daskbgi.fleet import records
 from daskbgi.fleet.leases import PRIVATE, Lease
@@ -38,10 +39,13 @@ def publish(lease: Lease, folder: str, date: str, files: Files) -> None:
             for name in _record_last(files):
                 (pending / name).write(files[name])
             os.makedirs(os.path.dirname(day.path), exist_ok=True)
+            _install_folder(lease, pending, day)
         except BaseException:
-            shutil.rmtree(pending.path, ignore_errors=True)
+            with suppress(OSError):
+                # After an exchange this is the earlier result, which the next run sees to.
+                if _is_ours(pending, files):
+                    shutil.rmtree(pending.path)
             raise
-        _install_folder(lease, pending, day)
 
 
 def recover(lease: Lease) -> None:
@@ -53,7 +57,8 @@ def recover(lease: Lease) -> None:
         if not records.DATE.fullmatch(date) or folder[:1] in "." or lease.is_rival(run):
             continue
         left = _pending(lease) / name
-        with suppress(FileNotFoundError):  # another run is recovering it
+        # Another run may be recovering it, and one blocked day must not hold up the others.
+        with suppress(OSError, DaskbgiError, zipfile.BadZipFile):
             if left.filesystem:
                 publish(lease, folder, date, _unzip(left.read()))
             else:
@@ -69,6 +74,13 @@ def _pending(lease: Lease) -> Place:
 
 def _new_pending(lease: Lease, folder: str, date: str) -> Place:
     return _pending(lease) / f"{folder}.{date}.{lease.name}.{secrets.token_hex(4)}"
+
+
+def _is_ours(pending: Place, files: Files) -> bool:
+    names = set(pending.names())
+    if RECORD in names:
+        return (pending / RECORD).read() == files[RECORD]
+    return names <= set(records.OWN_NAMES)
 
 
 def _record_last(files: Files) -> list[str]:

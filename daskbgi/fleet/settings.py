@@ -56,7 +56,7 @@ def _location(text: str, info: ValidationInfo) -> str:
     if not text.isprintable():
         raise ValueError(f"{text!r} holds an escape: write a path with / or in 'single quotes'")
     if is_url(text):
-        if re.search(r"://[^/]*:[^@]*@|\?.*=", text):  # so the URL is not repeated either
+        if re.search(r"://[^/]*:.*@|\?.*=", text):  # so the URL is not repeated either
             raise ValueError("a URL must hold no password or token: set those in the environment")
         scheme, _, rest = text.partition("://")
         return f"{scheme.lower()}://{rest.rstrip('/')}"

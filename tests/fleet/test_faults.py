@@ -1,0 +1,156 @@
+"""Crashes, hangs, kills, a full disk and overlapping runs, each with real processes."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+import daskbgi
+from tests.fleet.making import DAY, clip, states
+
+INNOCENT = {(camera, DAY): "done" for camera in ("a", "door", "yard")}
+
+
+def record_with_innocents(site, culprit):
+    for camera, _ in INNOCENT:
+        site.record(camera)
+    return site.record(culprit)
+
+
+def as_fifo(path):
+    """Make a recording that blocks whoever opens it, after one that gives the day a length."""
+    os.mkfifo(path.with_name("112000.mp4"))
+    return path.with_name("112000.mp4")
+
+
+def being_read(fifo):
+    with suppress(OSError):
+        return os.open(fifo, os.O_WRONLY | os.O_NONBLOCK)
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return value
+
+
+def test_a_decoder_that_crashes_its_worker_stops_no_other_camera(site, cluster):
+    record_with_innocents(site, "crash")
+    site.configure("in_flight = 4", root=f"bucket://{site.root}")
+    summary = daskbgi.run(site.file, date=DAY)
+    assert states(summary) == INNOCENT | {("crash", DAY): "failed"}
+    assert "crashed" in summary.failed[0].reason and not summary.ok
+    cluster.wait_for_workers(2, timeout=120)
+
+
+@pytest.mark.parametrize("culprit", ["hang", "freeze"])
+def test_a_decoder_that_hangs_its_worker_is_ended_and_named(site, cluster, culprit):
+    path = record_with_innocents(site, culprit)
+    path.with_name("112000.mp4").write_bytes(clip())
+    retries = int(culprit == "hang")
+    site.configure(f'time_limit = "4s"\nretries = {retries}', root=f"bucket://{site.root}")
+    summary = daskbgi.run(site.file, date=DAY)
+    assert states(summary) == INNOCENT | {(culprit, DAY): "failed"}
+    until(lambda: len(cluster.nthreads()) == 2 and not any(cluster.processing().values()))
+    assert cluster.submit(len, "free again").result(timeout=120) == 10
+
+
+def test_a_full_disk_ends_the_run_and_keeps_what_was_there(site, cluster, monkeypatch):
+    site.record("door")
+    daskbgi.run(site.file, date=DAY)
+    made, picture = site.result("door"), (site.output / "door/latest.png").read_bytes()
+    site.record("door", time="112000", data=clip(frames=9))
+
+    def fill(descriptor):
+        if os.fstat(descriptor).st_size > 100_000:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(daskbgi.SetupError, match="No space left"):
+        patch.setattr(os, "fsync", fill)
+        daskbgi.run(site.file, date=DAY)
+    assert site.result("door") == made
+    assert (site.output / "door/latest.png").read_bytes() == picture
+    assert os.listdir(site.output / ".daskbgi/pending") == []
+    assert states(daskbgi.run(site.file, date=DAY)) == {("door", DAY): "done"}
+
+
+@pytest.fixture
+def start(site):
+    """Start ``daskbgi run`` with a worker and a temp folder of its own."""
+    started = []
+    (site.folder / "tmp").mkdir()
+
+    def start():
+        process = psutil.Popen(
+            [sys.executable, "-m", "daskbgi", "run", site.file, "--date", DAY],
+            env=os.environ | {"TMPDIR": str(site.folder / "tmp")},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        started.append(process)
+        return process
+
+    yield start
+    for process in started:
+        if process.poll() is None:
+            process.kill()
+        process.communicate()
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_killed_run_leaves_no_workers_and_does_not_delay_the_next(site, cluster, start, how):
+    site.record("door")
+    fifo = as_fifo(site.record("stuck"))
+    site.configure('scratch = "scratch"\nin_flight = 1', "[cluster]\nworkers = 1")
+    run = start()
+    writer = until(lambda: run.poll() or being_read(fifo))
+    assert run.poll() is None, run.stderr.read()
+    family = run.children(recursive=True)
+    listening = [c for one in family for c in one.net_connections() if c.status == "LISTEN"]
+    assert listening and {c.laddr.ip for c in listening} == {"127.0.0.1"}
+    run.send_signal(how)
+    assert run.wait(120) != 0
+    until(lambda: all(map(is_gone, family)))
+    os.close(writer)
+    assert os.listdir(site.folder / "tmp") == []
+    assert bool(os.listdir(site.folder / "scratch")) == (how == signal.SIGKILL)
+
+    fifo.unlink()
+    site.configure('scratch = "scratch"')
+    summary = daskbgi.run(site.file, date=DAY)
+    assert states(summary) == {("door", DAY): "current", ("stuck", DAY): "done"}
+    assert os.listdir(site.folder / "scratch") == os.listdir(site.output / ".daskbgi/runs") == []
+    assert (site.output / "door/latest.png").exists()
+
+
+def test_two_runs_at_once_both_succeed_and_leave_whole_results(site, start):
+    cameras = [f"camera{number}" for number in range(4)]
+    for camera in cameras:
+        site.record(camera)
+    site.configure('scratch = "scratch"', "[cluster]\nworkers = 1")
+    for run in [start(), start()]:
+        _, messages = run.communicate(timeout=600)
+        assert run.returncode == 0 and all(line.endswith("done") for line in messages.splitlines())
+    for camera in cameras:
+        site.result(camera)
+        folder = site.output / camera
+        assert (folder / "latest.png").read_bytes() == (
+            folder / DAY / "background.png"
+        ).read_bytes()
+    assert os.listdir(site.output / ".daskbgi/pending") == os.listdir(site.folder / "scratch") == []
