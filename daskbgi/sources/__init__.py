@@ -1,4 +1,4 @@
-"""Reading footage: ``locate`` lists it, ``Source.open`` probes it, ``Recording.plan`` samples it."""
+"""Footage: ``locate`` lists it, ``Source.open`` probes it, ``Recording.plan`` samples it."""
 
 from daskbgi.sources.listing import Segment
 from daskbgi.sources.recording import Job, Problem, Recording

@@ -17,10 +17,10 @@ from daskbgi.sources.storage import filesystem_of, reaching
 # Files in one input: over three months of one camera's ten-second segments.
 MAX_FILES = 1_000_000
 
-STILLS = frozenset("jpg jpeg jpe jfif png tif tiff bmp webp gif avif pgm ppm pnm jp2".split())
-VIDEOS = frozenset(
-    "mp4 m4v mov 3gp mkv webm avi ts mts m2ts mpg mpeg vob ps m2v h264 264 avc h265 265 hevc "
-    "mjpg mjpeg dav flv wmv asf ogv mxf nut y4m ivf".split()
+_STILLS = re.compile("jpg|jpeg|jpe|jfif|png|tif|tiff|bmp|webp|gif|avif|pgm|ppm|pnm|jp2")
+_VIDEOS = re.compile(
+    "mp4|m4v|mov|3gp|mkv|webm|avi|ts|mts|m2ts|mpg|mpeg|vob|ps|m2v|h264|264|avc|h265|265|hevc|"
+    "mjpg|mjpeg|dav|flv|wmv|asf|ogv|mxf|nut|y4m|ivf"
 )
 # Hidden files, NAS thumbnails, and ZoneMinder's marked-up copies of its frames.
 _LITTER = re.compile(
@@ -84,8 +84,12 @@ def is_litter(name: str) -> bool:
 
 def is_media(name: str) -> bool:
     """Tell whether a file of this name, found in a folder, is footage."""
-    kind = extension(name)
-    return (kind in STILLS or kind in VIDEOS) and not is_litter(name)
+    return bool(is_still(name) or _VIDEOS.fullmatch(extension(name))) and not is_litter(name)
+
+
+def is_still(location: str) -> bool:
+    """Tell an image from a video by its name."""
+    return _STILLS.fullmatch(extension(location)) is not None
 
 
 def _natural(file: Segment) -> tuple[str, str]:

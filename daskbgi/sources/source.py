@@ -87,8 +87,8 @@ def _locate_files(items: list[Any]) -> Source:
             raise InputError(f"{name} holds more than the limit of {listing.MAX_FILES:,} files")
     if not files:
         raise nothing_readable(name, problems)
-    stills = [file for file in files if listing.extension(file.url) in listing.STILLS]
-    videos = [file for file in files if listing.extension(file.url) not in listing.STILLS]
+    stills = [file for file in files if listing.is_still(file.url)]
+    videos = [file for file in files if not listing.is_still(file.url)]
     use_stills = len(stills) > STILLS_PER_VIDEO * len(videos)
     if stills and videos:
         count, kind = (len(videos), "videos") if use_stills else (len(stills), "stills")

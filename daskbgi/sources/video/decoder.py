@@ -17,6 +17,8 @@ from daskbgi.sources.video.wants import Want
 
 # Units a second in which a packet's time travels through the decoder.
 TICKS = 1_000_000
+# What a power cut or a failed copy leaves in a file, and H.264 and H.265 never write in a frame.
+HOLE = bytes(64)
 
 
 class Picture(NamedTuple):
@@ -42,14 +44,14 @@ def needed(packets: Iterable[Packet], wants: Sequence[Want]) -> Iterator[Packet]
         if packet.time <= anchor:  # a B-frame, shown before the I- or P-frame that led it in
             yield packet._replace(optional=not between)
             continue
-        if final.count == 1 and anchor >= final.time > -math.inf:
+        if final.frames == 1 and anchor >= final.time > -math.inf:
             return
         passed = wants[bisect_right(times, anchor) : bisect_right(times, packet.time + EPSILON)]
         anchor = packet.time + EPSILON
         between = any(packet.time > want.time + want.slack for want in passed)
-        between |= final.count > 1 and anchor > times[0]
+        between |= final.frames > 1 and anchor > times[0]
         yield packet
-        if final.count == 1 and anchor >= final.time and not between:
+        if final.frames == 1 and anchor >= final.time and not between:
             return
 
 
@@ -58,7 +60,7 @@ def decode(demuxer: Demuxer, packets: Iterable[Packet], strict: bool) -> Iterato
     retime = demuxer.timing.stamps != "pts"
     held: list[Picture] = []
     previous = -math.inf
-    for picture in _pictures(_decoder(demuxer, strict), packets):
+    for picture in _pictures(_decoder(demuxer, strict), packets, strict):
         held.append(picture)
         # A B-frame is shown before a frame that it was made from, and which may prove damaged.
         if picture.frame.pict_type != PictureType.B or len(held) > REORDER:
@@ -86,14 +88,15 @@ def _decoder(demuxer: Demuxer, strict: bool) -> Any:
         return context
     context.thread_count = 1
     context.options = {"max_pixels": str(MAX_PIXELS)}
-    if strict:  # H.265 and MJPEG would otherwise hand out damaged frames unmarked
+    if strict and context.name in ("hevc", "mjpeg"):  # they leave damaged frames unmarked
         context.options["err_detect"] = "explode"
     if context.name == "h264":  # it would otherwise lose a B-frame while it learns of them
         context.reorder_depth = max(context.reorder_depth, 2)
     return context
 
 
-def _pictures(context: Any, packets: Iterable[Packet]) -> Iterator[Picture]:
+def _pictures(context: Any, packets: Iterable[Packet], strict: bool) -> Iterator[Picture]:
+    escaped = strict and context.name in ("h264", "hevc")
     keys: set[int] = set()
     time = 0.0
 
@@ -106,7 +109,7 @@ def _pictures(context: Any, packets: Iterable[Packet]) -> Iterator[Picture]:
 
     try:
         for time, data, optional in packets:
-            if data.is_corrupt:
+            if data.is_corrupt or (escaped and _has_hole(bytes(data))):
                 raise Damage(time)
             data.pts, data.dts = round(time * TICKS), None
             if data.is_keyframe:
@@ -116,3 +119,9 @@ def _pictures(context: Any, packets: Iterable[Packet]) -> Iterator[Picture]:
         yield from checked(context.decode(None))
     except av.FFmpegError as error:
         raise Damage(time) from error
+
+
+def _has_hole(data: bytes) -> bool:
+    """Look for a run of zeros that is not padding before the next unit or the end."""
+    start = data.find(HOLE)
+    return start >= 0 and data[start:].lstrip(b"\0")[:1] > b"\1"

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import av
 import numpy as np
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
@@ -23,7 +22,7 @@ _EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND
 
 
 def planes_of(
-    frame: av.VideoFrame, reformatter: VideoReformatter
+    frame: Any, reformatter: VideoReformatter
 ) -> tuple[tuple[Array, Array, Array], Colour]:
     """Return the planes of ``frame`` and their meaning. A kept ``reformatter`` is much faster."""
     form, turns = frame.format, round(frame.rotation / 90)

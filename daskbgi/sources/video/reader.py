@@ -49,7 +49,7 @@ class Reader:
         """Yield pictures and losses in time order."""
         settled = (want if want.key else self._settle(want) for want in wants)
         queue = [earliest(run, self.step) for run in runs(settled, self.step)]
-        latest, failures = -math.inf, 0
+        latest, resumed, failures = -math.inf, -math.inf, 0
         while queue:
             run = queue.pop(0)
             key = run[0].key or START
@@ -59,12 +59,12 @@ class Reader:
                         latest, failures = taken.picture.time, 0
                         yield taken
             except Damage as damage:
-                resume = self.demuxer.key_after(key, damage.time)
+                resume = self.demuxer.key_after(key, max(damage.time, resumed))
                 yield Loss(max(damage.time, 0.0), resume and resume.time)
                 if resume is None or resume.time >= self.stop:
                     continue
-                failures += 1
-                if failures >= TRIES and run[0].count < math.inf:
+                resumed, failures = resume.time, failures + 1
+                if failures >= TRIES and run[0].frames < math.inf:
                     failures, run = 0, []
                 queue = runs(self._move(chain(run, *queue), resume), self.step)
 
@@ -79,14 +79,16 @@ class Reader:
         """Decode nothing from before ``resume``, and give the wants there the frames after it."""
         spare = resume.time + self.step / 2
         for want in wants:
-            if want.key and want.key.aim >= resume.time:
-                yield want
-            elif want.time >= resume.time or want.count == math.inf:
+            if want.frames == math.inf:
                 if resume.time <= want.until:
-                    yield want._replace(key=resume)
+                    yield want._replace(key=resume, time=-math.inf)
+            elif want.key and want.key.aim >= resume.time:
+                yield want
+            elif want.time >= resume.time:
+                yield want._replace(key=resume)
             else:
                 yield want._replace(key=resume, time=spare, slack=self.step)
-                spare += want.count * self.step
+                spare += want.frames * self.step
 
     def _run(self, key: Key, run: list[Want]) -> Iterator[Taken]:
         """Decode from ``key`` in one pass, taking each want off ``run`` once it is served."""
@@ -122,7 +124,7 @@ class Reader:
         self, head: Packet, rest: Iterator[Packet], run: list[Want], thrifty: bool
     ) -> Iterator[Packet]:
         """Return the packets to decode: if ``thrifty``, only those that should be needed."""
-        if thrifty and run[-1].time == -math.inf and run[-1].count == 1:
+        if thrifty and run[-1].time == -math.inf and run[-1].frames == 1:
             return iter([head])
         if self.demuxer.timing.stamps != "pts":
             return chain([head], rest)
@@ -133,7 +135,7 @@ class Reader:
         self, pictures: Iterator[Picture], begin: float, run: list[Want], passed: list[Picture]
     ) -> Iterator[Taken]:
         """Yield the wanted pictures. ``passed`` keeps the latest one, if it was not taken."""
-        longest = GAP_SECONDS if run[0].count > 1 else 1.5 * self.step
+        longest = GAP_SECONDS if run[0].frames > 1 else 1.5 * self.step
         previous = -math.inf
         for picture in pictures:
             if picture.time < max(begin, self.first) - EPSILON:
@@ -145,7 +147,7 @@ class Reader:
             if due:
                 yield Taken(picture, picture.time - previous < longest)
             run[:due] = [
-                want._replace(count=want.count - 1) for want in run[:due] if want.count > 1
+                want._replace(frames=want.frames - 1) for want in run[:due] if want.frames > 1
             ]
             previous, passed[:] = (picture.time, []) if due else (-math.inf, [picture])
             if not run:

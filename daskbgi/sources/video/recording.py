@@ -125,6 +125,7 @@ class Videos(Recording):
         """Split the business with one file as finely as it goes, with the cost of each piece."""
         part, order = visit.part, visit.order
         assert order.shares is not None
+        pieces: list[tuple[Visit, float]]
         if part.url not in self.timeline.clips:
             groups = [
                 tuple(g)

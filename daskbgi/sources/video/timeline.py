@@ -118,7 +118,7 @@ class Timeline:
         for index in np.flatnonzero(sizes == 0).tolist():
             self.bad[files[index].url] = Problem(shown(files[index].url), "the file is empty")
         few = len(files) <= FEW_FILES
-        models = []
+        models: list[int] = []
         for part in np.array_split(np.arange(len(files)), max(len(files), 1) if few else MODELS):
             models += islice((i for i in part.tolist() if self._probe(files[i])), 1)
         known = np.array([self.clips[files[index].url].length for index in models])
@@ -144,7 +144,7 @@ def _size(file: Segment) -> int | None:
     return file.size
 
 
-def _first_picture(demuxer: Demuxer, clip: Clip) -> tuple[tuple[int, ...], bool]:
+def _first_picture(demuxer: Demuxer, clip: Clip) -> tuple[tuple[int, int], bool]:
     """Return the upright size of a file's frames, and whether its decoder may be strict.
 
     Some cameras make a harmless slip in every frame, which a strict decoder takes for damage.
@@ -156,6 +156,6 @@ def _first_picture(demuxer: Demuxer, clip: Clip) -> tuple[tuple[int, ...], bool]
             for item in Reader(demuxer, 0, math.inf, strict).read([want]):
                 if isinstance(item, Taken):
                     planes, _ = planes_of(item.picture.frame, VideoReformatter())
-                    return planes[0].shape, strict
+                    return (planes[0].shape[0], planes[0].shape[1]), strict
         demuxer.rewind()
     raise Unreadable("no frame of it can be decoded")

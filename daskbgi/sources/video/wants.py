@@ -18,7 +18,7 @@ REFERENCE_SPACING = 4
 
 
 class Want(NamedTuple):
-    """``count`` consecutive frames from about ``time``, decoded from ``key``.
+    """So many consecutive ``frames`` from about ``time``, decoded from ``key``.
 
     A ``time`` of minus infinity means the keyframe itself, and any frame within ``slack`` seconds
     will do. The frames end early at the first keyframe later than ``until``. Without a ``key``
@@ -29,7 +29,7 @@ class Want(NamedTuple):
     time: float
     slack: float = 0.0
     reach: float = 0.0
-    count: float = 1
+    frames: float = 1
     until: float = math.inf
 
     @property
@@ -90,12 +90,12 @@ def stretch(clip: Clip, first: float, begin: float, end: float) -> list[Want]:
     opens = begin == -math.inf
     time = first if opens else -math.inf
     if clip.keys is None:
-        return [Want(None if opens else Key.following(begin), time, count=math.inf, until=end)]
+        return [Want(None if opens else Key.following(begin), time, frames=math.inf, until=end)]
     opening = clip.key_index(first)
     low, high = np.maximum(np.searchsorted(clip.keys, [begin, end]), opening + 1).tolist()
     low = opening if opens else low
     until = clip.key(high).after if high < len(clip.keys) else math.inf
-    return [Want(clip.key(low), time, count=math.inf, until=until)] if low < high else []
+    return [Want(clip.key(low), time, frames=math.inf, until=until)] if low < high else []
 
 
 def runs(wants: Iterable[Want], step: float, gop: float = 0.0) -> list[list[Want]]:
@@ -111,7 +111,7 @@ def runs(wants: Iterable[Want], step: float, gop: float = 0.0) -> list[list[Want
         if not groups or begin > end + EPSILON:
             groups.append([])
         groups[-1].append(want)
-        end = max(end, want.start + (want.count - 1) * step)
+        end = max(end, want.start + (want.frames - 1) * step)
     return groups
 
 
@@ -123,7 +123,7 @@ def earliest(run: Sequence[Want], step: float) -> list[Want]:
     """
     leads = [min(want.slack, REFERENCE_SPACING * step / 2) for want in run]
     room = (run[-1].start - run[-2].start) / 2 if len(run) > 1 else math.inf
-    if run[-1].count == 1:
+    if run[-1].frames == 1:
         leads[-1] = max(leads[-1], min(run[-1].slack, room))
     leads = [max(lead, step / 2) for lead in leads]
     return [
@@ -136,4 +136,4 @@ def cost(run: Sequence[Want], step: float) -> float:
     """Return about how many frames a run decodes."""
     first, last = run[0], run[-1]
     begin = first.key.time if first.key else first.time
-    return KEY_COST + len(run) + last.count + (last.start - begin) / step
+    return KEY_COST + len(run) + last.frames + (last.start - begin) / step
