@@ -136,7 +136,9 @@ def main(
         publish(tables.summary(group, new), *details)
         tables.plot(output / "error-time.png", rows)
     if inputs:
-        others += commands.measure(inputs)
+        for row in commands.measure(inputs):
+            click.echo(" ".join(map(str, row.values())), err=True)
+            others.append(row)
         publish(tables.commands(others))
 
 

@@ -104,6 +104,9 @@ def plot(path: Path, rows: list[Row]) -> None:
     columns = min(3, len(groups))
     shape = (-(-len(groups) // columns), columns)
     figure = Figure(figsize=(4.2 * columns, 3.4 * shape[0]), layout="constrained")
+    names = _by("method", (row for scored in groups.values() for row in scored))
+    styles = {name: f"{'*Posv^DX'[n % 8]}C{n % 10}" for n, name in enumerate(names)}
+    dots = {}
     for number, (group, scored) in enumerate(groups.items(), 1):
         axes = figure.add_subplot(*shape, number, xscale="log", yscale="symlog")
         methods = _by("method", scored)
@@ -111,9 +114,7 @@ def plot(path: Path, rows: list[Row]) -> None:
         for method, runs in methods.items() if shared else ():
             runs = [run for run in runs if run["case"] in shared]
             point = mean(run["seconds"] for run in runs), 100 * mean(run["peps"] for run in runs)
-            colour = "#2563c9" if method in ("auto", "api") else "#5d6877"
-            axes.plot(*point, "o", color=colour, clip_on=False)
-            axes.annotate(method, point, (5, 4), textcoords="offset points", color=colour)
+            (dots[method],) = axes.plot(*point, styles[method], markersize=9, clip_on=False)
         cases = shared[0] if len(shared) == 1 else f"{len(shared)} cases"
         axes.set(title=f"{group}: {cases}", xlabel="seconds a case", ylabel="wrong pixels, %")
         axes.margins(0.2)
@@ -123,4 +124,5 @@ def plot(path: Path, rows: list[Row]) -> None:
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter(FormatStrFormatter("%g"))
         axes.grid(color="#e6e9ee")
+    figure.legend(dots.values(), dots, loc="outside lower center", ncols=3 * columns, frameon=False)
     figure.savefig(path, dpi=110)

@@ -35,12 +35,13 @@ def write_video(
     with av.open(os.fspath(path), "w") as container:
         fraction = Fraction(rate).limit_denominator(100_000)
         stream = container.add_stream("libx264", fraction, settings | (options or {}))
-        stream.height, stream.width = rows, columns
-        stream.pix_fmt = "yuv444p" if rows % 2 or columns % 2 else "yuv420p"
-        stream.codec_context.colorspace = 6  # SMPTE 170M, the matrix that the reformatter applies
-        stream.codec_context.thread_count = 1  # x264's output varies with its thread count
+        encoder = stream.codec_context
+        encoder.height, encoder.width = rows, columns
+        encoder.pix_fmt = "yuv444p" if rows % 2 or columns % 2 else "yuv420p"
+        encoder.colorspace = 6  # SMPTE 170M, the matrix that the reformatter applies
+        encoder.thread_count = 1  # x264's output varies with its thread count
         reformatter = VideoReformatter()
         for picture in chain([first], frames):
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")
-            container.mux(stream.encode(reformatter.reformat(frame, format=stream.pix_fmt)))
+            container.mux(stream.encode(reformatter.reformat(frame, format=encoder.pix_fmt)))
         container.mux(stream.encode())
