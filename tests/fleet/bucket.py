@@ -5,8 +5,10 @@ Opening an object whose key holds ``crash``, ``hang`` or ``freeze`` does that to
 
 import ctypes
 import os
+import re
 import signal
 import time
+from importlib import import_module
 from pathlib import Path
 from typing import ClassVar
 
@@ -55,6 +57,9 @@ class Bucket(fsspec.AbstractFileSystem):
         path = self._strip_protocol(path)
         if "/crash/" in path and path.endswith(".mp4"):
             os.kill(os.getpid(), signal.SIGKILL)
+        if re.search(r"/(hang|freeze)/.*mp4$", path):
+            with Path(path).with_name("opened").open("a") as log:
+                log.write("x")
         if "/hang/" in path and path.endswith(".mp4"):
             time.sleep(3600)
         if "/freeze/" in path and path.endswith(".mp4"):
@@ -75,6 +80,11 @@ def _holds_objects(folder):
 
 class OnWorkers(WorkerPlugin):
     """Unpickling this imports the module, also on a worker that replaces a dead one."""
+
+    def setup(self, worker):
+        # On a busy machine, the imports in a first task would take longer than a test's time limit.
+        for module in ("pipeline.estimating", "sources.video", "methods.auto"):
+            import_module(f"daskbgi.{module}")
 
 
 fsspec.register_implementation("bucket", Bucket, clobber=True)

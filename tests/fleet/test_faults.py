@@ -6,14 +6,16 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
 
 import psutil
 import pytest
 
 import daskbgi
+from tests.conftest import ROOT
 from tests.fleet.making import DAY, clip, states
 
+WITH_BUCKET = "import tests.fleet.bucket, daskbgi.cli; daskbgi.cli.main()"
+PRELOAD = {"DASK_DISTRIBUTED__WORKER__PRELOAD": "['tests.fleet.bucket']"}
 INNOCENT = {(camera, DAY): "done" for camera in ("a", "door", "yard")}
 
 
@@ -23,15 +25,8 @@ def record_with_innocents(site, culprit):
     return site.record(culprit)
 
 
-def as_fifo(path):
-    """Make a recording that blocks whoever opens it, after one that gives the day a length."""
-    os.mkfifo(path.with_name("112000.mp4"))
-    return path.with_name("112000.mp4")
-
-
-def being_read(fifo):
-    with suppress(OSError):
-        return os.open(fifo, os.O_WRONLY | os.O_NONBLOCK)
+def busy(dask_worker):
+    return dask_worker.state.executing_count
 
 
 def until(condition):
@@ -59,8 +54,9 @@ def test_a_decoder_that_hangs_its_worker_is_ended_and_named(site, cluster, culpr
     site.configure(f'time_limit = "4s"\nretries = {retries}', root=f"bucket://{site.root}")
     summary = daskbgi.run(site.file, date=DAY)
     assert states(summary) == INNOCENT | {(culprit, DAY): "failed"}
-    until(lambda: len(cluster.nthreads()) == 2 and not any(cluster.processing().values()))
-    assert cluster.submit(len, "free again").result(timeout=120) == 10
+    assert ("hung for 4 s" if culprit == "hang" else "kept dying") in summary.failed[0].reason
+    assert (path.parent / "opened").read_text().count("x") > retries
+    until(lambda: list(cluster.run(busy, on_error="ignore").values()) == [0, 0])
 
 
 def test_a_full_disk_ends_the_run_and_keeps_what_was_there(site, cluster, monkeypatch):
@@ -90,8 +86,9 @@ def start(site):
 
     def start():
         process = psutil.Popen(
-            [sys.executable, "-m", "daskbgi", "run", site.file, "--date", DAY],
-            env=os.environ | {"TMPDIR": str(site.folder / "tmp")},
+            [sys.executable, "-c", WITH_BUCKET, "run", site.file, "--date", DAY],
+            env=os.environ | PRELOAD | {"TMPDIR": str(site.folder / "tmp")},
+            cwd=ROOT,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -116,10 +113,11 @@ def is_gone(process):
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_a_killed_run_leaves_no_workers_and_does_not_delay_the_next(site, cluster, start, how):
     site.record("door")
-    fifo = as_fifo(site.record("stuck"))
-    site.configure('scratch = "scratch"\nin_flight = 1', "[cluster]\nworkers = 1")
+    stuck = site.record("hang").parent
+    top = 'scratch = "scratch"\nin_flight = 1\ncluster.workers = 1'
+    site.configure(top, root=f"bucket://{site.root}")
     run = start()
-    writer = until(lambda: run.poll() or being_read(fifo))
+    until(lambda: run.poll() or (stuck / "opened").exists())
     assert run.poll() is None, run.stderr.read()
     family = run.children(recursive=True)
     listening = [c for one in family for c in one.net_connections() if c.status == "LISTEN"]
@@ -127,14 +125,12 @@ def test_a_killed_run_leaves_no_workers_and_does_not_delay_the_next(site, cluste
     run.send_signal(how)
     assert run.wait(120) != 0
     until(lambda: all(map(is_gone, family)))
-    os.close(writer)
     assert os.listdir(site.folder / "tmp") == []
     assert bool(os.listdir(site.folder / "scratch")) == (how == signal.SIGKILL)
 
-    fifo.unlink()
     site.configure('scratch = "scratch"')
     summary = daskbgi.run(site.file, date=DAY)
-    assert states(summary) == {("door", DAY): "current", ("stuck", DAY): "done"}
+    assert states(summary) == {("door", DAY): "current", ("hang", DAY): "done"}
     assert os.listdir(site.folder / "scratch") == os.listdir(site.output / ".daskbgi/runs") == []
     assert (site.output / "door/latest.png").exists()
 
