@@ -7,6 +7,7 @@ the light. A cell that does not says nothing, as it may be hidden, so only match
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from daskbgi.frames import Array
 
@@ -87,6 +88,13 @@ def strength(cells: Array) -> Array:
     return np.sqrt(np.einsum("...p,...p->...", cells, cells)) / CELL
 
 
+def textured(cells: Array) -> Array:
+    """Tell which of (cells, samples, pixels) have detail that stands out from the noise."""
+    sizes = strength(cells)
+    noise = np.partition(sizes, len(sizes) // 10, axis=0)[len(sizes) // 10]
+    return sizes > np.clip(2 * noise, FAINT, 4 * FAINT)
+
+
 def unit(cells: Array) -> Array:
     """Scale each cell to length 1, or to 0 if it is featureless."""
     size = strength(cells)
@@ -120,9 +128,10 @@ class Grid:
         zone = (index * ZONES // self.shape) @ [ZONES, 1]
         self.zones = (zone[:, None] == np.arange(ZONES**2)).astype(np.float32)
 
-    def cover(self, chosen: Array) -> Array:
+    def cover(self, chosen: ArrayLike) -> Array:
         """Return the share of zones in which a tenth of the cells are chosen, bool (..., cells)."""
-        return (chosen @ self.zones > 0.1 * self.zones.sum(axis=0)).mean(axis=-1)
+        filled = np.matmul(chosen, self.zones) > 0.1 * self.zones.sum(axis=0)
+        return filled.sum(axis=-1) / np.count_nonzero(self.zones.any(axis=0))
 
 
 grid = cache(Grid)

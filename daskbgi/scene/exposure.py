@@ -16,11 +16,14 @@ GREY = 3.0  # levels of colour, beyond a uniform tint, that infrared pictures st
 COLOURED = 0.15  # share of the scenery that has colour in a colour picture
 
 
+PARKED = 0.35  # share of the picture that parked things cover at most
+
+
 class Light(NamedTuple):
     """The light on each sample of a view. NaN stands for what could not be seen."""
 
     gain: Array  # (samples, 3): logarithm of the exposure, against the usual
-    doubt: Array  # (samples,): its standard error
+    scatter: Array  # (samples,): how far the cells depart from that gain, as a median
     pattern: Array  # (samples, zones): logarithm of each zone's brightness, beyond the gain
     colour: Array  # (samples,): whether the scenery shows in colour
     level: Array  # (samples,): brightness of the scenery
@@ -56,26 +59,45 @@ def measure(levels: Array, matched: Array, grid: Grid) -> Light:
     measured = common + (measured - common) * share / (share + DARK**2)
     rest = ((change - gain) * (bright / (bright.sum(axis=0) + 3 * DARK))).sum(axis=1)
     scatter = median_where(np.abs(rest), seen)
+    # A few cells that disagree have matched by chance.
+    measured[(seen.mean(axis=1) < 0.15) & (scatter > 0.1)] = np.nan
     zones = [(rest[:, zone], seen[:, zone]) for zone in grid.zones.T > 0 if zone.any()]
-    pattern = [np.where(m.sum(axis=1) >= 3, median_where(r, m), np.nan) for r, m in zones]
-    level = bright.mean() * np.exp(measured.mean(axis=1))
-    doubt = 2 * scatter / np.sqrt(np.maximum(seen.sum(axis=1), 1))
+    pattern = [np.where(m.sum(axis=1) >= 2, median_where(r, m), np.nan) for r, m in zones]
+    level = bright.mean() * np.exp(measured.mean(axis=1) + np.nan_to_num(pattern).mean(axis=0))
     return Light(
-        measured, doubt, np.transpose(pattern), has_colour(levels, seen), level, seen.mean(axis=1)
+        measured,
+        scatter,
+        np.transpose(pattern),
+        has_colour(levels[..., grid.inner], matched[:, grid.inner]),
+        level,
+        seen.mean(axis=1),
     )
 
 
-def has_colour(levels: Array, seen: Array) -> Array:
+def has_colour(levels: Array, matched: Array) -> Array:
     """Tell which samples show the scenery in colour, and not in infrared or another grey.
 
-    Coloured things in front of grey scenery do not count: beside all-grey samples, colour has to
-    lie in cells that those show as well.
+    Coloured things in front of grey scenery do not count: the colour has to repeat from sample
+    to sample, in cells that the all-grey samples show as well or over more than a parked thing.
     """
-    tint = np.median(levels / (levels.mean(axis=1, keepdims=True) + 1e-3), axis=2, keepdims=True)
-    vivid = np.abs(levels - tint * levels.mean(axis=1, keepdims=True)).max(axis=1) > GREY
-    grey = vivid.mean(axis=1) < COLOURED / 3
-    shared = seen[~grey] & (2 * seen[grey].sum(axis=0) >= grey.sum())
-    return ~grey & (np.sum(vivid[~grey] & shared) > COLOURED * shared.sum())
+    brightness = levels.mean(axis=1, keepdims=True)
+    tint = np.median(levels / (brightness + 1e-3), axis=2, keepdims=True)
+    colours = levels - tint * brightness
+    grey = (np.abs(colours).max(axis=1) > GREY).mean(axis=1) < COLOURED / 2
+    shared = matched[~grey] & (4 * matched[grey].sum(axis=0) >= grey.sum())
+    known = shared.sum(axis=0) >= np.clip(len(shared), 1, 3)
+    # One or two grey samples are more likely a clear view of grey scenery than a night.
+    share = 2 * PARKED if 0 < grey.sum() < 3 < len(shared) else COLOURED
+    needed = share * max(known.sum(), len(known) / (3 if len(shared) > 2 else 1.5))
+    in_shared = np.sum(known & _lasting(colours[~grey], shared)) > needed
+    all_over = len(shared) > 5 and _lasting(colours[~grey], shared | True).mean() > PARKED
+    return ~grey & (in_shared or all_over)
+
+
+def _lasting(colours: Array, chosen: Array) -> Array:
+    """Find the cells that lean to one colour in nearly all of the chosen samples."""
+    leaning = np.concatenate([colours > GREY, colours < -GREY], axis=1) & chosen[:, None]
+    return leaning.sum(axis=0).max(axis=0) > 0.75 * chosen.sum(axis=0)
 
 
 def _seen(change: Array, usual: Array, matched: Array) -> Array:

@@ -7,14 +7,18 @@ import numpy as np
 from daskbgi.frames import Array
 from daskbgi.scene.cells import detail, grid, spread
 from daskbgi.scene.exposure import MEASURED, has_colour
+from daskbgi.scene.mapping import ALIKE
 from daskbgi.scene.motion import STILL, TURN
 from daskbgi.scene.placing import PROBES, REACH, WIDE, View, find_view
+from daskbgi.scene.states import DIM
 from daskbgi.scene.travel import TRAVEL, refuse_travel
 from daskbgi.scene.views import REAIMED, edges_line_up, has_features
 from daskbgi.scene.warping import IDENTITY, compose, distance, invert, warp
 
+SHAKE = 0.6  # pixels at full size: a camera that moves less is steady
+FINEST = 0.09  # preview pixels: a smaller movement cannot be told from compression and shadows
 VIEWS = 6  # searched for at most
-FLAT = 2.0  # levels by which a cell of a blank picture may differ from the mean of its neighbours
+FLAT = 1.0  # levels by which a cell of a blank picture may differ from the mean of its neighbours
 BUMPED = 0.03  # share of the width: a camera that stays this far away lacks too much of the view
 RESTING = 0.3  # share of the samples in one position, if the camera has a resting place
 NIGHT = 2.5  # ratio of brightness beyond which two pictures of one view may share no detail
@@ -32,12 +36,12 @@ class Framing(NamedTuple):
     warnings: list[str]
 
 
-def frame(previews: Array, levels: Array, times: Array, least: float) -> Framing:
+def frame(previews: Array, levels: Array, times: Array, factor: int) -> Framing:
     """Keep the dominant view, and every sample that is not known to show something else."""
     count, shape = len(previews), previews.shape[2:]
-    blank = _blank(levels, shape)
+    blank = _blank(previews, levels)
     seen = np.flatnonzero(~blank)
-    views = _views(previews, seen, least)
+    views = _views(previews, seen, max(FINEST, SHAKE / factor))
     first = views[0]
     landmarks = first.template.grid.cover(first.template.corners) >= WIDE
     settled = (first.solid or landmarks) and len(first.members) > 0.7 * len(seen)
@@ -53,7 +57,7 @@ def frame(previews: Array, levels: Array, times: Array, least: float) -> Framing
     bumped = np.zeros(count, bool)
     for view in kept:
         placed[view.members] = True
-        warps[view.members] = maps = _from_rest(view.warps, shape)
+        warps[view.members] = maps = _whole_pixels(_from_rest(view.warps, shape), factor)
         away = distance(maps, IDENTITY, shape) / shape[1]
         held = _held(maps, shape)
         elsewhere[view.members] = away > np.where(held, BUMPED, 1.5 * TRAVEL)
@@ -88,7 +92,7 @@ def frame(previews: Array, levels: Array, times: Array, least: float) -> Framing
         ),
     ]
     warnings = [_note(which, times, text) for which, text in notes if which.any()]
-    if not (settled or others or any(view.solid for view in kept)) and _detailed(previews, seen):
+    if not (landmarks or others or any(view.solid for view in kept)) and _detailed(previews, seen):
         warnings.append(
             "little fixed scenery was found: the camera may move, or the scene is hardly ever seen"
         )
@@ -105,18 +109,20 @@ def _note(which: Array, times: Array, text: str) -> str:
     return f"{which.sum()} of {len(which)} samples, from {first:.0f} s to {last:.0f} s, {text}"
 
 
-def _blank(levels: Array, shape: tuple[int, ...]) -> Array:
+def _blank(previews: Array, levels: Array) -> Array:
     """Find featureless samples, unless they may be a plain background with nothing before it."""
-    cells = grid(*shape)
+    cells = grid(*previews.shape[2:])
     green = levels[:, 1, cells.inner].reshape(len(levels), -1, cells.shape[1])
     bends = np.abs(np.diff(green, 2, axis=2)).reshape(len(levels), -1) / 2
-    flat = np.quantile(bends, 0.9, axis=1) < FLAT / 2
+    flat = np.quantile(bends, 0.9, axis=1) < FLAT
     if flat.all():
         return ~flat
-    scenes = levels[~flat][spread(np.sum(~flat), PROBES)]
+    pixels = previews[..., ::4, ::4]
+    scenes = pixels[np.flatnonzero(~flat)[spread(int(np.sum(~flat)), PROBES)]].astype(np.int16)
     for index in np.flatnonzero(flat):
-        alike = np.abs(scenes - levels[index]).max(axis=1) < 4 * FLAT
-        flat[index] = np.mean(alike.mean(axis=0) < 0.05) > 0.5
+        alike = np.abs(scenes - pixels[index]).max(axis=1) < ALIKE
+        glimpsed = alike.mean() > 0.15 and pixels[index].mean() > DIM
+        flat[index] = np.mean(alike.mean(axis=0) < 0.05) > 0.5 and not glimpsed
     return flat
 
 
@@ -138,9 +144,8 @@ def _dominant(views: list[View], levels: Array) -> tuple[list[View], list[View]]
         for position in positions:
             main = position[0]
             wide = main.template.grid.cover(main.matched.any(axis=0)) >= WIDE
-            unlike = _other_light(levels[main.members], levels[view.members])
-            if edges_line_up(main.template.picture, view.template.picture) or (
-                unlike and not (main.solid and view.solid)
+            if edges_line_up(main.template.picture, view.template.picture) or _other_light(
+                main, view, levels
             ):
                 position.append(view)
                 break
@@ -156,11 +161,13 @@ def _dominant(views: list[View], levels: Array) -> tuple[list[View], list[View]]
     return positions[0], [view for position in positions[1:] for view in position]
 
 
-def _other_light(first: Array, second: Array) -> bool:
-    """Tell whether one of two sets of cell levels is night or infrared, and the other is not."""
-    pair = np.array([np.median(first, axis=0), np.median(second, axis=0)])
+def _other_light(first: View, second: View, levels: Array) -> bool:
+    """Tell whether night may be the reason why two views share no detail."""
+    pair = np.array([np.median(levels[view.members], axis=0) for view in (first, second)])
+    pair = pair[..., first.template.grid.inner]
     dim, bright = np.sort(pair.mean(axis=(1, 2)))
-    return bool(bright > NIGHT * dim or has_colour(pair, np.ones_like(pair[:, 0], bool)).sum() == 1)
+    infrared = has_colour(pair, np.ones_like(pair[:, 0], bool)).sum() == 1
+    return bool(dim < min(DIM, bright / NIGHT) or (infrared and not (first.solid and second.solid)))
 
 
 def _from_rest(warps: Array, shape: tuple[int, ...]) -> Array:
@@ -170,19 +177,35 @@ def _from_rest(warps: Array, shape: tuple[int, ...]) -> Array:
     some = warps[spread(len(warps), MEASURED)]
     apart = distance(some[:, None], some, shape)
     near = apart < 2 * STILL
-    resting = near[near.sum(axis=1).argmax()]
+    resting = near[np.lexsort((-apart.sum(axis=1), near.sum(axis=1)))[-1]]
     if resting.mean() > RESTING:
         rest = np.median(some[resting], axis=0)
     else:
         # A mean finds the middle of a shake more exactly than a median, once jolts are left out.
         away = apart[apart.sum(axis=1).argmin()]
-        rest = some[away <= 2.5 * np.median(away)].mean(axis=0)
+        rest = some[away <= 4.5 * np.median(away)].mean(axis=0)
     maps = compose(warps, invert(rest))
     shifts = np.tile(IDENTITY, (len(maps), 1, 1))
     shifts[:, :, 2] = (maps - IDENTITY) @ [shape[0] / 2, shape[1] / 2, 1]
     maps = np.where(distance(maps, shifts, shape)[:, None, None] < TURN, shifts, maps)
     maps[distance(maps, IDENTITY, shape) < STILL] = IDENTITY
     return maps
+
+
+def _whole_pixels(warps: Array, factor: int) -> Array:
+    """Round shifts that all lie whole pixels apart at full size, so that none is resampled."""
+    if len(np.unique(warps.round(1), axis=0)) < 4:
+        return warps
+    phases = np.exp(2j * np.pi * factor * warps[:, :, 2])
+    common = phases.mean(axis=0)
+    if np.abs(common).min() < 0.85:
+        return warps
+    shifts = (warps[:, :, :2] == IDENTITY[:, :2]).all(axis=(1, 2))
+    warps[:, :, 2] -= np.angle(common) / (2 * np.pi * factor)
+    whole = np.round(warps[:, :, 2] * factor) / factor
+    near = shifts[:, None] & (np.abs(warps[:, :, 2] - whole) < 0.25 / factor)
+    warps[:, :, 2][near] = whole[near]
+    return warps
 
 
 def _held(warps: Array, shape: tuple[int, ...]) -> Array:

@@ -52,6 +52,8 @@ class Template:
         slopes = factors[:, 1:, 1:] / np.abs(length) * np.sign(length)
         area = np.abs(slopes[:, 0, 0] * slopes[:, 1, 1])
         self.corners = area > CORNER / (1 + CORNER**2) * np.square(slopes).sum(axis=(1, 2))
+        # A burnt-in clock is sharp and never moves, so its rows decide only if nothing else does.
+        self.say = np.where(self.grid.inner, 1, 0.02).astype(np.float32)
         # Unknowns are the entries of a map less the identity, about the centre, in corner pixels.
         self.frame = np.array([[2 / rows, 0, -1], [0, 2 / columns, -1], [0, 0, 1]])
         places = np.c_[self.grid.centres, np.ones(len(slopes))] @ self.frame.T
@@ -66,7 +68,7 @@ class Template:
         explained = np.einsum("scp,scp->sc", parts, parts)
         usable = (likeness > 0.5) & (explained > MATCH**2)
         offsets = parts[..., 1:] / -np.maximum(likeness, 0.5)[..., None]
-        return Reading(likeness, offsets, usable * likeness**2 / (1.05 - explained))
+        return Reading(likeness, offsets, usable * self.say * likeness**2 / (1.05 - explained))
 
     def fit(self, reading: Reading, start: Array = IDENTITY) -> tuple[Array, Array]:
         """Return each sample's map and its standard error in pixels, read through ``start``."""
@@ -103,7 +105,10 @@ class Template:
             pro = np.sum(matched & (misfit < resting_misfit))
             contra = np.sum(stayed & self.grid.inner & (2 * resting_misfit < misfit))
             enough = moved < 1 or np.sum(matched & self.corners & ~stayed) >= FEWEST
-            if enough and contra < VETO * pro:
+            # A large object that creeps improves its own zones, and spoils the others.
+            votes = np.log(resting_misfit / misfit) * (matched | stayed) * self.grid.inner
+            zones = votes @ self.grid.zones
+            if enough and contra < VETO * pro and 4 * np.sum(zones < -0.5) < np.sum(zones > 0):
                 best = Alignment(matrix, matched)
                 break
         return best if self.shows(best.matched) else None

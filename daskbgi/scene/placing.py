@@ -7,7 +7,6 @@ import numpy as np
 
 from daskbgi.frames import Array
 from daskbgi.scene.cells import (
-    FAINT,
     MATCH,
     consensus,
     cut,
@@ -16,7 +15,7 @@ from daskbgi.scene.cells import (
     pair_matches,
     paste,
     spread,
-    strength,
+    textured,
 )
 from daskbgi.scene.motion import STILL, SURE, Template
 from daskbgi.scene.warping import IDENTITY, distance, warp
@@ -56,12 +55,16 @@ def find_view(previews: Array, candidates: Array, least: float) -> View:
     )
     batches = np.split(candidates, range(BATCH, len(candidates), BATCH))
     parts = [_place(template, detail(previews[batch]), least, restless) for batch in batches]
-    warps, matched, textured = map(np.concatenate, zip(*parts, strict=True))
+    warps, matched, sizes = map(np.concatenate, zip(*parts, strict=True))
     shown = template.shows(matched)
-    plain = _plainly_seen(template, matched, textured)
+    plain = _plainly_seen(template, matched, sizes)
     away = distance(warps, IDENTITY, template.shape)
     # Among steady samples, one that is mostly hidden has more likely matched what hides it.
-    believed = shown & (plain | (np.sum(away > 0) > 0.5 * shown.sum()))
+    repeated = distance(warps, np.roll(warps, 1, axis=0), template.shape) < 2 * STILL
+    held = (away > 1) & (repeated | np.roll(repeated, -1))
+    believed = shown & (
+        (plain & (away > 2 * least)) | held | (np.sum(away > 0) > 0.5 * shown.sum())
+    )
     believed &= _scenery_moved(template, warps[believed], matched[believed], least)
     shown &= believed | (away < 1)
     warps[~believed] = IDENTITY
@@ -78,7 +81,7 @@ def _template(probes: Array, least: float) -> tuple[Template, bool]:
     template = Template(paste(consensus(cells, matches & linked & linked[:, None]), shape))
     reading = template.read(cells)
     moved = _moved(template, *template.fit(reading), least)
-    plain = _plainly_seen(template, reading.likeness > MATCH, (strength(cells) > FAINT).sum(axis=0))
+    plain = _plainly_seen(template, reading.likeness > MATCH, textured(cells).sum(axis=0))
     if np.mean(plain & ~moved) > 0.85:
         return template, False
 
@@ -99,10 +102,10 @@ def _template(probes: Array, least: float) -> tuple[Template, bool]:
 
 def _largest_group(cells: Array, matches: Array, inner: Array) -> tuple[int, Array]:
     """Return the best connected sample, and which samples are linked to it, directly or not."""
-    textured = (strength(cells[inner]) > FAINT).sum(axis=0)
+    sizes = textured(cells[inner]).sum(axis=0)
     shared = matches[inner].sum(axis=0, dtype=np.uint16)
-    links = shared > np.maximum(2, LINK * np.maximum(textured, textured[:, None]))
-    seed = np.lexsort((textured, (shared * links).sum(axis=1), links.sum(axis=1)))[-1]
+    links = shared > np.maximum(2, LINK * np.maximum(sizes, sizes[:, None]))
+    seed = np.lexsort((sizes, (shared * links).sum(axis=1), links.sum(axis=1)))[-1]
     linked = np.arange(len(links)) == seed
     for _ in range(2):
         linked = linked | links[linked].any(axis=0)
@@ -121,13 +124,14 @@ def _place(template: Template, fine: Array, least: float, restless: bool) -> tup
     for index in np.flatnonzero(moved | weak | ~template.shows(matched)):
         if found := template.align(fine[index], REACH):
             warps[index], matched[index] = found
-    return warps, matched, (strength(cells) > FAINT).sum(axis=0)
+    return warps, matched, textured(cells).sum(axis=0)
 
 
-def _plainly_seen(template: Template, matched: Array, textured: Array) -> Array:
+def _plainly_seen(template: Template, matched: Array, sizes: Array) -> Array:
     """Tell which samples match in much of their detail, all over the picture."""
     wide = template.grid.cover(matched) >= WIDE
-    return template.shows(matched) & wide & (matched.sum(axis=1) > SOLID * textured)
+    fixed = (matched & template.corners).sum(axis=1) > SOLID * template.corners.sum()
+    return template.shows(matched) & wide & fixed & (matched.sum(axis=1) > SOLID * sizes)
 
 
 def _moved(template: Template, warps: Array, errors: Array, least: float) -> Array:

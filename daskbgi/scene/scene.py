@@ -27,12 +27,15 @@ class Scene:
     gains
         None if the exposure is constant. Otherwise float (samples, 3): the factors that bring
         each sample's red, green and blue to the typical exposure of its state.
+    grey
+        The states that show the scenery without colour, as infrared does.
     """
 
     states: Array
     warps: Array | None = None
     warnings: list[str] = field(default_factory=list)
     gains: Array | None = None
+    grey: tuple[int, ...] = ()
 
 
 def spans(states: Array, times: Array, state: int) -> list[tuple[float, float]]:

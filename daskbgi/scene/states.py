@@ -1,6 +1,7 @@
 """Group samples into a few lighting states, and choose the one to show."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from daskbgi.frames import Array
 from daskbgi.scene.cells import median_where, spread
@@ -8,7 +9,8 @@ from daskbgi.scene.exposure import MEASURED, Light
 
 MOST = 4  # states at most
 APART = 0.11  # logarithm of brightness, root mean square over the zones, between two states
-FLICKER = 4.0  # times the change from sample to sample by which two states differ at least
+FLICKER = 3.0  # times the change from sample to sample by which two states differ at least
+WINDOW = 5  # samples in a row that tell the light together, where each shows little
 SWITCH = 0.2  # logarithm of a jump in gain that is a switch and not a drift
 DRIFT = 0.15  # weight of a drift in gain, which is divided out exactly, against a change of pattern
 RARE = 0.05  # share of the samples under which a state is only a passage between others
@@ -16,6 +18,8 @@ OPEN = 0.5  # share of the cells in which scenery shows, if little hides or shad
 STARK = 0.55  # logarithm of a change in brightness that is a state however little is seen
 ENOUGH = 0.1  # share of the samples in which colour or good light is seen well enough to be shown
 DIM = 50  # level under which a state is poorly seen, if another is twice as bright
+EVEN = 2.5  # times its scatter over the cells that a change of exposure has to be
+DRIFTING = 0.035  # logarithm of a gain that few samples reach if the exposure is constant
 STEADY = 0.012  # logarithm of a gain that is not worth dividing out: 1.5 levels at mid-grey
 
 
@@ -30,7 +34,10 @@ def group(light: Light) -> Array:
         plateaus = _plateaus(gain[kind])
         for plateau in np.unique(plateaus):
             members = kind[plateaus == plateau]
-            labels[members] = labels.max() + 1 + _patterns(features[members])
+            hidden = len(members) > 4 * WINDOW and np.median(light.seen[members]) < OPEN / 2
+            labels[members] = (
+                labels.max() + 1 + _patterns(features[members], WINDOW if hidden else 1)
+            )
     return labels
 
 
@@ -41,16 +48,18 @@ def rank(labels: Array, light: Light) -> Array:
         names, counts = np.unique(labels[labels >= 0], return_counts=True)
         members = labels == names[:, None]
         level, grey = median_where(light.level, members), median_where(light.colour, members) < 0.5
-        pattern = np.nan_to_num(light.pattern) + np.log(light.level)[:, None]
+        pattern = np.nan_to_num(light.pattern)
+        pattern += (np.log(light.level) - pattern.mean(axis=1))[:, None]
         centres = median_where(pattern.T[:, None], members).T
         apart = _apart(centres, centres) + 10 * (grey != grey[:, None]) + np.diag(counts * np.inf)
         nearest = apart.min(axis=1, initial=np.inf)
         # Shade cast by what hides the scene differs in each sample, where a real light repeats.
         scatter = median_where(_apart(centres, pattern), members)
-        repeated = (counts > 2) & (nearest > FLICKER * 2 * scatter)
+        repeated = (counts > 2) & (nearest > FLICKER**2 * scatter)
+        lasting = counts >= WINDOW * np.maximum(np.count_nonzero(np.diff(members), axis=1), 2)
         open_view = median_where(light.seen, members) > OPEN
-        passing = (counts < RARE * counts.sum()) & (nearest < 1)
-        passing |= ~repeated & ~open_view & (nearest < STARK)
+        passing = (nearest < APART) | ((counts < RARE * counts.sum()) & (nearest < 1))
+        passing |= ~(repeated | lasting | open_view) & (nearest < STARK)
         if len(names) <= MOST and not passing.any():
             break
         lost = np.argmin(np.where(passing if passing.any() else True, counts * nearest, np.inf))
@@ -69,18 +78,24 @@ def rank(labels: Array, light: Light) -> Array:
     return states
 
 
-def gains(states: Array, light: Light) -> Array:
-    """Return the factors (samples, 3) that bring each sample to its state's median exposure."""
-    factors = np.ones((len(states), 3), np.float32)
-    for state in range(states.max() + 1):
-        members = np.flatnonzero(states == state)
-        gain = light.gain[members]
-        # An exposure that was really seen, never one between two.
-        away = np.quantile(gain, 0.5, axis=0, method="higher") - gain
-        size = np.abs(away).max(axis=1)
-        clear = size > np.maximum(STEADY, 2 * light.doubt[members])
-        factors[members[clear]] = np.exp(away[clear])
-    return factors
+def gains(light: Light) -> Array:
+    """Return the factors (samples, 3) that bring the samples of a state to its typical exposure.
+
+    That is a median, and so never lies between two exposures. Samples that show more count more,
+    as a camera's automatic exposure follows what stands in front of it.
+    """
+    known = np.isfinite(light.level)
+    if not known.any():
+        return np.ones_like(light.gain)
+    level = light.gain[known].mean(axis=1)
+    middle = np.quantile(level, 0.5, weights=(1 + light.seen[known]) ** 6, method="inverted_cdf")
+    away = np.median(light.gain[known][np.abs(level - middle) < STEADY / 2], axis=0) - light.gain
+    # Shade from things in front darkens unevenly, and must not be brightened into scenery.
+    size = np.abs(away).max(axis=1)
+    clear = size > np.maximum(STEADY, EVEN * light.scatter)
+    if np.mean(clear & (size > DRIFTING)) < 3 * RARE:
+        clear = (size > np.maximum(DRIFTING, 2 * EVEN * light.scatter)) & (light.seen > OPEN / 2)
+    return np.exp(np.where(clear[:, None], away, 0))
 
 
 def _plateaus(gain: Array) -> Array:
@@ -90,18 +105,21 @@ def _plateaus(gain: Array) -> Array:
     # Few samples of a drift leave wide gaps too, so a jump has to stand out from the other steps.
     usual = np.quantile(np.diff(ordered), 0.5, method="lower") if len(gain) > 2 else STARK / 8
     jumps = ordered[skip:] - ordered[:-skip] > max(SWITCH, 5 * skip * usual)
-    widest = np.lib.stride_tricks.sliding_window_view(np.diff(ordered, append=ordered[-1]), skip)
+    widest = sliding_window_view(np.diff(ordered, append=ordered[-1]), skip)
     cuts = np.flatnonzero(jumps) + widest[:-1][jumps].argmax(axis=1)
     return np.searchsorted(np.unique(ordered[cuts]), gain)
 
 
-def _patterns(features: Array) -> Array:
-    """Cluster samples by how the light falls on the zones."""
+def _patterns(features: Array, window: int) -> Array:
+    """Cluster samples by how the light falls on the zones, as a running median sees it."""
+    padded = np.pad(features, ((window // 2, window // 2), (0, 0)), mode="reflect")
+    nearby = sliding_window_view(padded, window, axis=0)
+    features = median_where(nearby, np.isfinite(nearby))
     some = features[spread(len(features), MEASURED)]
     apart = _apart(some, some)
     # Light lasts, while the shade of leaves and passers-by differs from one sample to the next.
     stride = max(1, len(some) // 32)
-    soon = np.concatenate([np.diag(apart, lag * stride) for lag in (1, 2)])
+    soon = np.concatenate([np.diag(apart, lag * stride) for lag in (window, window + 1)])
     limit = max(APART, FLICKER * np.quantile(soon, 0.3, method="lower")) if len(some) > 2 else APART
     if np.quantile(apart, 1 - RARE) < limit:
         return np.zeros(len(features), int)

@@ -11,8 +11,6 @@ from daskbgi.scene.scene import DROPPED, Scene
 from daskbgi.scene.warping import IDENTITY, warp_all
 
 GLANCE = 128  # samples that have to look steady and evenly lit for the others to be taken as such
-SHAKE = 0.6  # pixels at full size: a camera that moves less is steady
-FINEST = 0.09  # preview pixels: a smaller movement cannot be told from compression and shadows
 
 
 def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
@@ -42,25 +40,32 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
         if not glance.states.any() and glance.warps is None and glance.gains is None:
             return Scene(plain.states, warnings=glance.warnings)
 
-    brightness = levels(previews)
-    framing = frame(previews, brightness, np.asarray(times), max(FINEST, SHAKE / factor))
+    brightness, cells = levels(previews), grid(rows, columns)
+    framing = frame(previews, brightness, np.asarray(times), factor)
     labels, lights = np.full(count, -1), []
     for members, matched, warps in framing.groups:
         for index in np.flatnonzero((warps != IDENTITY).any(axis=(1, 2))):
             aligned = warp_all(previews[members[[index]]], warps[[index]])
             brightness[members[index]] = levels(aligned)[0]
-        lights.append(measure(brightness[members], matched, grid(rows, columns)))
+        lights.append(measure(brightness[members], matched, cells))
         found = lighting.group(lights[-1])
         labels[members] = np.where(found < 0, -1, found + labels.max() + 1)
 
-    kept = np.concatenate([members for members, _, _ in framing.groups])
+    kept, matched, _ = map(np.concatenate, zip(*framing.groups, strict=True))
     light = Light(*map(np.concatenate, zip(*lights, strict=True)))
-    states, gains = np.full(count, DROPPED), np.ones((count, 3), np.float32)
+    states, gains, grey = np.full(count, DROPPED), np.ones((count, 3), np.float32), []
     if labels.max() >= 0:
         states[kept] = lighting.rank(labels[kept], light)
-        gains[kept] = lighting.gains(states[kept], light)
+    for state in range(states.max() + 1):
+        own = states[kept] == state
+        # Against its own state a sample's light is even, where against all it need not be.
+        alone = measure(brightness[kept[own]], matched[own], cells) if states.max() else light
+        gains[kept[own] if states.max() else kept] = lighting.gains(alone)
+        if light.colour[own].mean() < 0.5:
+            grey.append(state)
     states[kept] = _borrow(states, np.asarray(times))[kept]
-    return Scene(states, framing.warps, framing.warnings, gains if (gains != 1).any() else None)
+    drifts = gains if (gains != 1).any() else None
+    return Scene(states, framing.warps, framing.warnings, drifts, tuple(grey))
 
 
 def _borrow(states: Array, times: Array) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from daskbgi.frames import Array
-from daskbgi.scene.cells import CELL, FAINT, cut, detail, grid, strength
+from daskbgi.scene.cells import CELL, FAINT, cut, detail, grid, strength, textured
 from daskbgi.scene.motion import FEWEST, Template
 from daskbgi.scene.placing import REACH, WIDE
 from daskbgi.scene.warping import IDENTITY, distance
@@ -40,15 +40,18 @@ def same_view(image_a: Array, image_b: Array) -> bool | None:
     small = np.array([Image.fromarray(image).reduce(factor) for image in (image_a, image_b)])
     first, second = fine = detail(np.ascontiguousarray(small.transpose(0, 3, 1, 2)))
     cells = grid(*first.shape)
-    textured = (strength(cut(fine)) > FAINT).T & cells.inner
-    if textured.sum(axis=1).min() < 2 * FEWEST:
+    features = textured(cut(fine)).T & cells.inner
+    if features.sum(axis=1).min() < FEWEST:
         return None
-    found = Template(first).align(second, REACH)
-    if found is not None:
+    template = Template(first)
+    # Infrared can turn light into dark, so the negative is tried as well.
+    fits = [fit for sign in (1, -1) if (fit := template.align(sign * second, REACH))]
+    if fits:
+        found = max(fits, key=lambda fit: np.sum(fit.matched & cells.inner))
         moved = distance(found.matrix, IDENTITY, first.shape) * factor
         if moved <= max(SLACK, REAIMED * columns):
             return True
-        if cells.cover(found.matched) >= WIDE * cells.cover(textured.all(axis=0)):
+        if cells.cover(found.matched) >= WIDE * cells.cover(features.all(axis=0)):
             return False
     if edges_line_up(first, second):
         return True

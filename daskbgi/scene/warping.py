@@ -10,7 +10,7 @@ IDENTITY = np.eye(2, 3)
 _MARGIN = 4  # pixels: the reach of the widest filter, and one for rounding
 
 
-def warp(plane: Array, matrix: Array, shape: tuple[int, int]) -> Array:
+def warp(plane: Array, matrix: Array, shape: tuple[int, ...]) -> Array:
     """Resample a plane through an affine map, repeating its edges.
 
     Parameters
