@@ -1,7 +1,8 @@
 """The default method. It decides on small previews, then says how to mix the full-size samples.
 
-``candidates`` clusters each location's samples, ``outline`` tells which candidates hold an
-object, ``labelling`` chooses all locations together, and ``blending`` weighs the samples.
+For each tile, ``candidates`` gathers what ``clustering``, ``mosaic`` and ``outline`` find at each
+location. ``reconstruction`` then chooses among the candidates of all locations together, with
+``labelling`` and ``palette``, and ``blending`` weighs the samples against that choice.
 """
 
 from daskbgi.methods.auto.candidates import analyse

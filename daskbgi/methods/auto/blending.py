@@ -1,34 +1,70 @@
 """Weighing every sample, pixel by pixel, by how well it agrees with the chosen picture."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from daskbgi.frames import Array, to_bytes
+from daskbgi.methods.auto.filters import dilate, gap, smooth
 
-BASE = 8.0
-WIDTH = 1.0
-PASSES = 2
-
-
-def agreement(previews: Array, trust: Array, reference: Array, tolerance: Array) -> Array:
-    limit = BASE + WIDTH * tolerance
-    for number in range(PASSES):
-        reference = to_bytes(reference.copy())
-        gap = (np.maximum(previews, reference) - np.minimum(previews, reference)).max(axis=1)
-        gap = _dilate(gap)
-        gap[trust <= 0] = 255
-        gap -= gap.min(axis=0)
-        weights = np.clip(2 - gap * (2 / limit), 0, 1) * (trust[:, None, None] ** 4).astype(
-            np.float32
-        )
-        weights /= weights.max(axis=0)
-        reference = np.einsum("src,skrc->krc", weights, previews) / weights.sum(axis=0)
-    return to_bytes(weights * 255)
+# Levels beyond the location's tolerance at which a sample stops counting, and their upper bound.
+# Up to half as far it counts in full.
+LIMIT = 16.0
+MOST_LIMIT = 60.0
+# Where the scene itself stirs, as water does, no two samples match closely. The limit then grows
+# by this multiple of the gap to the runner-up, unless that is past these levels: an object.
+STIR = 3.0
+MOST_STIR = 30.0
+# The power of its trust by which a sample from another light counts, where others agree too.
+TRUST_POWER = 4
+# Levels within which a sample backs a pixel closely.
+CLOSE = 10
 
 
-def _dilate(images: Array) -> Array:
-    for _ in range(2):
-        grown = images.copy(order="K")
-        np.maximum(grown[:, 1:], images[:, :-1], out=grown[:, 1:])
-        np.maximum(grown[:, :-1], images[:, 1:], out=grown[:, :-1])
-        images = grown.swapaxes(1, 2)
-    return images
+@dataclass(frozen=True)
+class Agreement:
+    """uint8 ``weights`` (samples, rows, columns); and for each pixel how many samples were
+    ``seen`` to agree, and the share of all samples that is ``close``."""
+
+    weights: Array
+    seen: Array
+    close: Array
+
+
+def agreement(previews: Array, trust: Array, picture: Array, tolerance: Array) -> Agreement:
+    """Weigh the samples against ``picture`` (3, rows, columns), then against their own mean."""
+    _, gaps = _gaps(previews, trust, picture)
+    tied = (gaps == 0).sum(axis=0, dtype=np.uint16) > 1
+    runner_up = (gaps - np.uint8(1)).min(axis=0)  # the closest sample's 0 wraps around to 255
+    stir = -dilate(-smooth((runner_up * ~tied).astype(np.float32)))
+    limit = LIMIT + tolerance + STIR * stir * (stir < MOST_STIR)
+    limit = to_bytes(np.minimum(limit, MOST_LIMIT))
+
+    total = np.zeros(picture.shape, np.float32)
+    weights, _ = _weights(gaps, limit, trust)
+    for weight, preview in zip(weights, previews, strict=True):
+        total += np.multiply(preview, weight, dtype=np.uint16)
+    plain, gaps = _gaps(previews, trust, to_bytes(total / weights.sum(axis=0, dtype=np.uint32)))
+    close = (plain <= CLOSE).sum(axis=0, dtype=np.uint16) / np.float32((trust > 0).sum())
+    return Agreement(*_weights(gaps, limit, trust), close)
+
+
+def _gaps(previews: Array, trust: Array, picture: Array) -> tuple[Array, Array]:
+    """Return each sample's gap to the picture: as it is, and beyond that of the closest sample."""
+    plain = np.stack([gap(preview, picture, axis=0) for preview in previews])
+    plain[trust <= 0] = 255
+    # An object's edge covers part of a preview pixel, so its neighbours are avoided too.
+    gaps = dilate(plain, axis=1)
+    gaps -= gaps.min(axis=0)
+    return plain, gaps
+
+
+def _weights(gaps: Array, limit: Array, trust: Array) -> tuple[Array, Array]:
+    half = limit // 2
+    steps = np.minimum(limit - np.minimum(gaps, limit), half)
+    seen = steps.sum(axis=0, dtype=np.uint32) / half.astype(np.float32)
+    steps *= 255 // half
+    for index in np.flatnonzero(trust < 1):
+        steps[index] = np.ceil(steps[index] * np.float32(trust[index] ** TRUST_POWER))
+    steps[trust.argmax()] |= ~steps.any(axis=0)
+    return steps, seen

@@ -4,10 +4,8 @@ import numpy as np
 
 from daskbgi.frames import Array
 
-SWEEPS = 10
 
-
-def beliefs(costs: Array, across: Array, down: Array) -> Array:
+def regrets(costs: Array, across: Array, down: Array, sweeps: int) -> Array:
     """Return each label's approximate least total cost on a grid, less the best label's.
 
     Parameters
@@ -23,7 +21,7 @@ def beliefs(costs: Array, across: Array, down: Array) -> Array:
     across = np.ascontiguousarray(across.transpose(1, 2, 3, 0))
     vertical = np.zeros((2, *costs.shape), np.float32)
     horizontal = np.zeros((2, *costs.T.shape), np.float32)
-    for _ in range(SWEEPS):
+    for _ in range(sweeps):
         _sweep(costs.T + vertical.sum(axis=0).T, across, horizontal)
         _sweep(costs + horizontal.sum(axis=0).T, down, vertical)
     total = (costs + vertical.sum(axis=0) + horizontal.sum(axis=0).T).transpose(0, 2, 1)

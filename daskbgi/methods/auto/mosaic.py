@@ -1,16 +1,26 @@
-"""Candidates for crowded locations, pieced together from each pixel's most recurrent value."""
+"""Candidates for crowded locations, pieced together from each pixel's most recurrent value.
+
+In a crowd no sample may show a whole block clear, though each pixel shows again and again.
+"""
 
 import numpy as np
 
 from daskbgi.frames import Array
+from daskbgi.methods.auto.clustering import stay_weight
+from daskbgi.methods.auto.filters import smooth
 
-PIVOTS = 16
+# Samples that vote at most, and how many of them are tried as each pixel's value.
+VOTERS = 64
+TRIALS = 16
+# Levels within which a pixel repeats, in every channel.
 MATCH = 7
-PIXEL_RUN = 0.3
-PIXEL_WORTH = 0.5
+# A slow flat object repeats pixel by pixel, so a stay counts for less than it does for a block,
+# and so does a pixel's repeat.
+PIXEL_STAY = 0.3
+PIXEL_REPEAT = 0.5
 
 
-def absence(seen: Array) -> Array:
+def longest_absence(seen: Array) -> Array:
     """Mark each row's longest stretch without a sighting. The end joins on to the start."""
     samples = seen.shape[1]
     clock = np.arange(2 * samples)
@@ -20,30 +30,41 @@ def absence(seen: Array) -> Array:
     return (end - clock[:samples]) % samples < waited.max(axis=1)[:, None]
 
 
-def mosaic(blocks: Array, allowed: Array, run: float) -> tuple[Array, Array]:
-    locations, samples = allowed.shape
-    levels = np.ascontiguousarray(blocks.transpose(2, 1, 3, 4, 0))
+def mosaic(blocks: Array, where: Array, allowed: Array) -> tuple[Array, Array]:
+    """Return a patch (len(where), 3, side, side) for some locations, and how often it repeats.
+
+    Parameters
+    ----------
+    blocks
+        uint8 (locations, samples, 3, side, side).
+    allowed
+        (len(where), samples) bool: the samples to use at each location of ``where``.
+    """
+    count = allowed.sum(axis=1)
     order = np.argsort(~allowed, axis=1, kind="stable")
-    each = np.arange(locations)
-    mask = allowed.T[:, None, None]
+    each = np.arange(len(where))
+    voters = np.minimum(count, VOTERS)
+    seats = np.arange(voters.max())[:, None]
+    times = order[each, np.minimum(seats * count // voters, count - 1)]
+    # With locations last, every step below runs over long contiguous rows.
+    levels = np.ascontiguousarray(blocks[where, times].transpose(2, 0, 3, 4, 1))
+    voting = (seats < voters)[:, None, None]
+    discount = np.float32(1 - PIXEL_STAY * stay_weight(len(seats)))
     best = np.full(levels.shape[2:], -1, np.float32)
-    picture = np.zeros((3, *best.shape), np.uint8)
-    for step in range(PIVOTS):
-        at = order[each, (allowed.sum(axis=1) * (step + 0.5) / PIVOTS).astype(int)]
-        pivot = np.ascontiguousarray(blocks[each, at].transpose(1, 2, 3, 0))
-        low = np.clip(pivot, MATCH, 255 - MATCH) - MATCH
-        match = mask & True
-        for plane, floor in zip(levels, low, strict=True):
-            match = match & (plane - floor <= 2 * MATCH)
-        count = match.view(np.uint8).sum(axis=0, dtype=np.uint8)
-        again = (match[1:] & match[:-1]).view(np.uint8).sum(axis=0, dtype=np.uint8)
-        score = np.sqrt(count - np.float32(1 - run * PIXEL_RUN) * again)
-        for _ in range(2):
-            padded = np.concatenate([score[:1], score, score[-1:]])
-            score = ((padded[:-2] + 2 * score + padded[2:]) / 4).swapaxes(0, 1)
-        np.copyto(picture, pivot, where=score > best)
+    patch = np.zeros((3, *best.shape), np.uint8)
+    trials = min(TRIALS, len(seats))
+    for trial in range(trials):
+        seat = (voters * (trial + 0.5) / trials).astype(int)
+        value = np.ascontiguousarray(blocks[where, times[seat, each]].transpose(1, 2, 3, 0))
+        # Levels below the window wrap around, so one comparison tests both of its ends.
+        lowest = np.clip(value, MATCH, 255 - MATCH) - MATCH
+        match = voting & ((levels - lowest[:, None]).max(axis=0) <= 2 * MATCH)
+        seen = match.view(np.uint8).sum(axis=0, dtype=np.uint8)
+        stayed = (match[1:] & match[:-1]).view(np.uint8).sum(axis=0, dtype=np.uint8)
+        score = np.sqrt(seen - discount * stayed)
+        score += smooth(score)
+        np.copyto(patch, value, where=score > best)
         np.maximum(best, score, out=best)
-    worth = 1 + PIXEL_WORTH * np.maximum(
-        1 / (1 / np.maximum(best, 0.1) ** 2).mean(axis=(0, 1)) - 1, 0
-    )
-    return np.moveaxis(picture, 3, 0), worth * allowed.any(axis=1)
+    # The harmonic mean, since a patch is as good as its worst pixels.
+    sightings = 1 / np.square(2 / best).mean(axis=(0, 1))
+    return np.moveaxis(patch, 3, 0), PIXEL_REPEAT * np.maximum(sightings - 1, 0)

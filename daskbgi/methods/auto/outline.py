@@ -1,55 +1,82 @@
-"""Which of two candidates holds an object: the one with an edge where the two begin to differ."""
+"""Which of two candidates holds an object: the one with an edge where the two begin to differ.
+
+Time cannot tell a parked van from the road behind it. But just outside the van both candidates
+show the same road, and only the one with the van has an edge there.
+"""
 
 import numpy as np
 
 from daskbgi.frames import Array
+from daskbgi.methods.auto.filters import gap
 
+# Every candidate is compared with this many of the most plausible ones.
+RIVALS = 4
+# Two candidates agree within these levels, plus this share of their difference next door, which
+# allows for an object's soft shadow.
 SAME = 4.0
 SHADE = 0.08
-SOFT = 8.0
-AGAINST = 0.7
-CRED = 1.0
-MARGIN = 0.08
+# Levels of difference below which an outline fades out.
+FAINT = 8.0
+# Levels of brightness below which agreement says little: all dark things look alike.
 DARK = 30.0
+# How much of the evidence against its rival excuses a candidate.
+EXCUSE = 0.7
+# The length of outline, in block sides, that chance gives.
+CHANCE = 0.08
+# Sightings at which a rival's word counts half.
+CREDIBLE = 1.0
+DOUBT = 0.1
 
 
-def outline_evidence(patches: Array, support: Array, tolerance: Array) -> Array:
-    locations, most = support.shape
-    valid = support > 0
-    pairs = valid[:, :, None] & valid[:, None, :] & np.tri(most, k=-1, dtype=bool)
+def outline_evidence(patches: Array, sightings: Array) -> Array:
+    """Return how much of an object's outline each candidate shows, in block sides.
+
+    Parameters
+    ----------
+    patches
+        uint8 (locations, candidates, 3, side, side).
+    sightings
+        (locations, candidates): 0 for an unused candidate.
+    """
+    used = sightings > 0
+    rank = np.argsort(np.argsort(-sightings, axis=1, kind="stable"), axis=1)
+    pairs = used[:, :, None] & (rank[:, :, None] > rank[:, None, :]) & (rank < RIVALS)[:, None, :]
     where, first, second = np.nonzero(pairs)
-    levels = np.moveaxis((patches + 0.5).astype(np.int16), (0, 1), (3, 4))
-    levels = np.ascontiguousarray(levels).reshape(*levels.shape[:3], -1)
-    one, other = where * most + first, where * most + second
-    gap = (
-        np.abs(levels.take(one, axis=3) - levels.take(other, axis=3)).max(axis=0).astype(np.float32)
+    # With pairs last, every step runs over long contiguous rows.
+    one, other = (
+        np.ascontiguousarray(np.moveaxis(patches[where, side], 0, -1)) for side in (first, second)
     )
-    light = levels.max(axis=0).take(one, axis=2).astype(np.float32) ** 2
-    light = light / (light + DARK**2)
-    ahead = np.zeros((2, len(where)), np.float32)
-    for _ in range(2):
-        edges = np.abs(levels[:, 2:] - levels[:, :-2]).max(axis=0)[1:-1, 1:-1]
-        a, b = (edges.take(side, axis=2).astype(np.float32) for side in (one, other))
-        wide = gap[:, 1:-1] + gap[:, :-2] + gap[:, 2:]
-        wide = (wide[1:] + wide[:-1]) / 6
-        low = np.minimum(wide[:-3], wide[3:])
-        high = np.maximum(gap[3:-1, 1:-1], gap[1:-3, 1:-1])
-        border = (
-            1
-            / (1 + (low / (SAME + SHADE * high)) ** 4)
-            * np.minimum(light[3:-1, 1:-1], light[1:-3, 1:-1]) ** LP
-        )
-        votes = (a - b) * high / (high**2 + SOFT**2) * border
-        votes = votes * np.abs(votes) ** POW
-        ahead[0] += np.maximum(votes, 0).sum(axis=(0, 1))
-        ahead[1] -= np.minimum(votes, 0).sum(axis=(0, 1))
-        levels, gap, light = levels.swapaxes(1, 2), gap.swapaxes(0, 1), light.swapaxes(0, 1)
-    ahead = (ahead - AGAINST * ahead[::-1]) / (2 * (patches.shape[-1] - 2)) - MARGIN
-    table = np.zeros((locations, most, most), np.float32)
-    table[where, first, second], table[where, second, first] = ahead
-    credible = support / (support + CRED)
-    return (table * credible[:, None, :]).max(axis=2)
+    apart = gap(one, other, axis=0)
+    light = one.max(axis=0)
+    lengths = _votes(one, other, apart, light)
+    lengths += _votes(*(array.swapaxes(-3, -2) for array in (one, other, apart, light)))
+    lengths /= 2 * (patches.shape[-1] - 2)
+    table = np.zeros(pairs.shape, np.float32)
+    table[where, first, second], table[where, second, first] = lengths - EXCUSE * lengths[::-1]
+    credible = (sightings / (sightings + CREDIBLE))[:, None, :]
+    doubt = DOUBT * np.maximum(credible.swapaxes(1, 2) - credible, 0)
+    return ((table - CHANCE - doubt) * credible).max(axis=2).clip(0)
 
 
-LP = 0.5
-POW = 0.3
+def _votes(one: Array, other: Array, apart: Array, light: Array) -> Array:
+    """Count the outline pixels that cross the rows: (2, pairs), in ``one`` and in ``other``."""
+    # Each vote looks at a pixel's neighbours above and below, and at two rows beyond each.
+    edges = [gap(side[:, 3:-1, 1:-1], side[:, 1:-3, 1:-1], axis=0) for side in (one, other)]
+    wide = np.add(apart[:, 2:], apart[:, :-2], dtype=np.uint16) + apart[:, 1:-1]
+    wide = wide[1:] + wide[:-1]
+    outside = np.minimum(wide[:-3], wide[3:]).astype(np.float32)
+    apart = apart[:, 1:-1]
+    inside = np.maximum(apart[3:-1], apart[1:-3]).astype(np.float32)
+    # A thin line that one candidate lacks is more likely hidden by a flat object than parked.
+    depth = np.minimum(apart[1:], apart[:-1])
+    depth[:-1] = np.minimum(depth[:-1], depth[1:])
+    depth = np.maximum(depth[3:], np.concatenate([depth[:1], depth[:-4]])).astype(np.float32)
+    light = np.minimum(light[3:-1, 1:-1], light[1:-3, 1:-1]).astype(np.float32)
+
+    outside /= 6 * SAME + 6 * SHADE * inside
+    outside *= outside
+    votes = np.subtract(*edges, dtype=np.float32)
+    votes *= np.minimum(inside, 2 * depth) * np.minimum(light, 2 * DARK)
+    votes /= (inside * inside + FAINT**2) * (1 + outside * outside) * (2 * DARK)
+    net, total = votes.sum(axis=(0, 1)), np.abs(votes).sum(axis=(0, 1))
+    return np.stack([total + net, total - net]) / 2

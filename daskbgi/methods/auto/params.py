@@ -22,5 +22,5 @@ class Params:
     def __post_init__(self) -> None:
         if self.block % 2 or not 4 <= self.block <= 32:
             raise UsageError(f"block must be even and from 4 to 32, not {self.block}")
-        if not 1 <= self.candidates <= 64:
+        if not 1 <= self.candidates <= 16:
             raise UsageError(f"candidates must be from 1 to 16, not {self.candidates}")

@@ -1,0 +1,151 @@
+"""Finding what repeats at each location, and grouping the samples around it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from daskbgi.frames import Array
+from daskbgi.methods.auto.filters import smooth
+
+# Levels (root mean square) within which two blocks are alike: this floor, widened by a multiple
+# of the distance between the location's closest samples, up to a ceiling that keeps crowds apart.
+FLOOR = 3.0
+CLOSEST = 0.1
+WIDENING = 2.0
+CEILING = 6.0
+# Tolerances from its centre within which a sample joins a cluster.
+JOIN = 1.3
+# Samples that each sample is compared with. Capping them keeps the cost linear.
+WITNESSES = 192
+# An unbroken stay over the whole recording counts as this many separate sightings.
+STAY = 24.0
+# A flat block repeats even while it moves. It counts this much, and half as much as a textured
+# one at this contrast in levels.
+FLAT = 0.1
+TEXTURE = 6.0
+# The cost of a block seen once among `USUAL` samples. It halves at `ENOUGH` repeats and then
+# levels off, since standing longer does not make an object the background.
+SINGLE = 1.8
+ENOUGH = 1.2
+USUAL = 48
+# Among few samples, being seen once is less suspect: the cost shrinks by this power.
+FEW = 0.7
+# The cost of motion all around a sample.
+MOTION = 0.4
+# A doubtful candidate within about these levels of an earlier one ranks lower by up to this cost,
+# so that the poses of one object do not use up a location's candidates.
+VARIETY_LEVELS = 20.0
+VARIETY = 1.5
+SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The clusters of some locations, the most plausible first.
+
+    Attributes
+    ----------
+    shares
+        (locations, clusters, samples): weights that sum to 1, or to 0 for an unused cluster.
+    repeats, costs
+        (locations, clusters): how often it was seen again, and how implausible it is.
+    labels
+        (locations, samples): each sample's cluster, or -1.
+    tolerance
+        (locations,), in levels.
+    """
+
+    shares: Array
+    repeats: Array
+    costs: Array
+    labels: Array
+    tolerance: Array
+
+
+def rarity(repeats: Array, samples: int) -> Array:
+    """Return the cost of having been seen again only ``repeats`` times."""
+    plenty = min(samples, WITNESSES) / USUAL
+    enough = ENOUGH * max(plenty, 1)
+    return SINGLE * min(plenty, 1) ** FEW * enough / (enough + repeats) - SHARE * np.log1p(repeats)
+
+
+def stay_weight(samples: int) -> float:
+    """Return what a sighting counts for if the sample before it was one too."""
+    return min(0.7, STAY / samples)
+
+
+def cluster(scores: Array, texture: Array, trust: Array, columns: int, most: int) -> Clusters:
+    """Take up to ``most`` clusters at each location, each around the best sample still free.
+
+    Parameters
+    ----------
+    scores
+        (locations, samples, components), scaled so that distances are in levels. The locations
+        are the rows of a grid with ``columns``.
+    texture
+        (locations, samples): each block's variance.
+    trust
+        (samples,), above 0.
+    """
+    locations, samples, _ = scores.shape
+    repeats, motion, tolerance = _recurrence(scores, texture, trust, columns)
+    rare = rarity(repeats, samples)
+    costs = rare + MOTION * motion
+    ranks = costs.copy()
+    norms = np.einsum("lsc,lsc->ls", scores, scores)
+    each = np.arange(locations)
+    centres = np.zeros((locations, most), np.intp)
+    shares = np.zeros((locations, most, samples), np.float32)
+    labels = np.full((locations, samples), -1, np.int8)
+    for number in range(most):
+        centres[:, number] = centre = ranks.argmin(axis=1)
+        products = (scores @ scores[each, centre, :, None])[:, :, 0]
+        squares = np.maximum(norms + norms[each, centre, None] - 2 * products, 0)
+        relative = squares / np.square(tolerance)[:, None]
+        joined = (relative < JOIN**2) & (labels < 0)
+        shares[:, number] = joined * trust / (1 + relative**2)
+        labels[joined] = number
+        crowding = VARIETY * np.minimum(rare, 1) / (1 + squares / VARIETY_LEVELS**2)
+        ranks = np.where(joined, np.inf, np.maximum(ranks, costs + crowding))
+    shares /= np.maximum(shares.sum(axis=2, keepdims=True), 1e-9)
+    at = each[:, None], centres
+    return Clusters(shares, repeats[at], costs[at], labels, tolerance)
+
+
+def _recurrence(
+    scores: Array, texture: Array, trust: Array, columns: int
+) -> tuple[Array, Array, Array]:
+    """Return each sample's repeats and the motion around it, and each location's tolerance."""
+    locations, samples, _ = scores.shape
+    count = min(samples, WITNESSES)
+    witnesses = np.linspace(0, samples - 1, count).round().astype(int)
+    own = (slice(None), witnesses, np.arange(count))
+    norms = np.einsum("lsc,lsc->ls", scores, scores)[:, :, None]
+    ones = np.ones_like(norms)
+    others = np.concatenate([-2 * scores, ones, norms], axis=2)[:, witnesses]
+    alike = np.concatenate([scores, norms, ones], axis=2) @ others.transpose(0, 2, 1)
+    alike[own] = 1e6
+    nearest = np.sort(alike.min(axis=1), axis=1)[:, int(CLOSEST * count)].clip(0) ** 0.5
+    tolerance = np.minimum(np.hypot(FLOOR, WIDENING * nearest), CEILING)
+    reach = (tolerance**4)[:, None, None]
+    alike *= alike
+    alike += reach
+    np.divide(reach, alike, out=alike)
+
+    # A match shows that nothing moved if the block has texture, or if its surroundings match too.
+    distinct = FLAT + (1 - FLAT) * texture / (texture + TEXTURE**2)
+    still = smooth(alike.reshape(-1, columns, samples, count)).reshape(alike.shape)
+    still *= still
+    still *= still
+    np.maximum(still, distinct[:, :, None], out=still)
+    still *= alike
+    alike[own] = 1
+    stays = np.einsum("lsw,lsw,w->ls", still[:, :, 1:], alike[:, :, :-1], trust[witnesses][1:])
+    repeats = np.maximum(still @ trust[witnesses] - (1 - stay_weight(count)) * stays, 0)
+    calm = 1 - 1 / (1 + 2 * repeats)
+    if samples > count:
+        # A reveal that falls between two witnesses still repeats from one frame to the next.
+        steps = np.square(np.diff(scores, axis=1)).sum(axis=2)
+        repeats[:, 1:] += distinct[:, 1:] / (1 + steps**2 / reach[:, 0])
+    motion = smooth(smooth(1 - calm.reshape(-1, columns, samples)))
+    return repeats, motion.reshape(locations, samples), tolerance

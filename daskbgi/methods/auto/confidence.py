@@ -1,0 +1,33 @@
+"""How sure each pixel is: how well it was seen, and how clearly it beat its rivals."""
+
+import numpy as np
+
+from daskbgi.frames import Array
+from daskbgi.methods.auto.blending import Agreement
+from daskbgi.methods.auto.filters import gap
+from daskbgi.methods.blocks import join
+
+# Levels by which a candidate must differ at a pixel to be a rival there, as in the pEPs metric.
+RIVAL = 20
+# The lead of a winner that has no rival.
+MOST_LEAD = 30.0
+# Log odds of being right: this much with no lead and no close sample, plus this much if all
+# samples are close, plus the logarithm of the lead.
+BASE = -1.9
+CLOSE_ODDS = 2.0
+# The doubt left by one agreeing sample. Each further one multiplies it.
+UNSEEN = 0.5
+
+
+def confidence(cores: Array, regret: Array, agreed: Agreement) -> Array:
+    """Return float32 (rows, columns) from 0 to 1.
+
+    ``cores`` (R, C, candidates, 3, block, block) are the candidates without their halo, and
+    ``regret`` (R, C, candidates) is what each would cost in place of the winner.
+    """
+    winners = cores[*np.indices(regret.shape[:2]), regret.argmin(axis=2)]
+    differs = gap(cores, winners[:, :, None], axis=3) > RIVAL
+    leads = np.where(differs, regret[..., None, None], MOST_LEAD).min(axis=2, keepdims=True)
+    lead = join(leads, *agreed.seen.shape)[0]
+    odds = np.exp(BASE + CLOSE_ODDS * agreed.close) * (1 + lead)
+    return (odds / (1 + odds) * (1 - UNSEEN**agreed.seen)).astype(np.float32)

@@ -1,0 +1,47 @@
+"""Colours that were seen passing through well-known locations are suspect everywhere.
+
+This tells a flat jacket or a blurred leaf, which repeats as a wall does, from the wall.
+"""
+
+import numpy as np
+
+from daskbgi.frames import Array
+from daskbgi.methods.auto.filters import gap
+
+# Bins of brightness and of two colour differences, and the levels in a bin of the latter.
+BINS = (16, 24, 24)
+CHROMA_LEVELS = 8
+# Levels by which a pixel of a rival differs from the winner if something is passing.
+PASSING = 20
+# What a passing pixel counts for against a staying one: a location has several rivals.
+PASSING_WEIGHT = 1 / 3
+# The share of the picture that every colour is credited with both ways, so that rare ones are neutral.
+PRIOR = 0.001
+# Bounds on the log odds. A familiar colour is a weak alibi, as objects share the scene's colours.
+ODDS = (-0.5, 3.0)
+
+
+def suspicion(patches: Array, used: Array, chosen: Array, settled: Array) -> Array:
+    """Return the mean log odds (rows, columns, candidates) that a candidate's colours pass by.
+
+    ``chosen`` is a first choice at each location, and ``settled`` (0 to 1) how far to trust it.
+    """
+    pixels = np.ascontiguousarray(patches[..., 1::3, 1::3])
+    red, green, blue = np.moveaxis(pixels, 3, 0).astype(np.int16)
+    brightness = (np.sqrt((red + green + blue) / np.float32(766)) * BINS[0]).astype(np.int16)
+    chroma = ((level - green) // CHROMA_LEVELS + BINS[1] // 2 for level in (red, blue))
+    bins = np.ravel_multi_index((brightness, *chroma), BINS, mode="clip")
+    at = (*np.indices(chosen.shape), chosen)
+    passes = gap(pixels, pixels[at][:, :, None], axis=3) > PASSING
+    passing = _histogram(bins, passes * (used * settled[..., None])[..., None, None])
+    staying = _histogram(bins[at], np.broadcast_to(settled[..., None, None], bins[at].shape))
+    prior = PRIOR * bins[at].size
+    odds = np.clip(np.log((PASSING_WEIGHT * passing + prior) / (staying + prior)), *ODDS)
+    return odds[bins].mean(axis=(3, 4))
+
+
+def _histogram(bins: Array, weights: Array) -> Array:
+    counts = np.bincount(bins.ravel(), weights.ravel(), np.prod(BINS)).reshape(BINS)
+    for axis in range(3):
+        counts = counts + 0.3 * (np.roll(counts, 1, axis) + np.roll(counts, -1, axis))
+    return counts.ravel().astype(np.float32)
