@@ -108,8 +108,10 @@ async def slurm_states() -> dict[str, str] | None:
 def last_words(job: Job) -> str:
     """Return the last line of the error log of a Slurm job that was submitted from here."""
     log = Path(f"{job.job_name}-{job.job_id}.err")
-    text = log.read_text(errors="replace").strip() if log.exists() else ""
-    return text.splitlines()[-1] if text else "its log is empty"
+    lines = log.read_text(errors="replace").splitlines() if log.exists() else []
+    # Dask's last line is the same whatever went wrong.
+    telling = [line for line in lines if line.strip() and not line.endswith("End worker")]
+    return telling[-1].strip() if telling else "its log is empty"
 
 
 async def _output(*command: str) -> str | None:

@@ -30,7 +30,7 @@ SHORTEST_GAP, LONGEST_GAP = 1.0, 30.0
 ABSENCE = 60.0
 # A successor is submitted this share of the wall time, and at most these seconds, before the end.
 LEAD_SHARE, LONGEST_LEAD = 1 / 3, 900.0
-# Jobs in a row that end before their worker joins, after which the next one would too.
+# Jobs in a row that end before their worker joins, after which the next would likely do so too.
 FAILURES = 3
 
 
@@ -59,7 +59,8 @@ class Pool:
         self.ageing = settings.walltime - lead
         self.expired = settings.walltime - lead / 5  # leaves time to hand its data over
         self.members: list[Member] = []
-        self.submitted = self.failures = 0
+        self.submitted = 0
+        self.failures: list[str] = []  # of the jobs that have ended since a worker last joined
         self.changed = time.monotonic()
         self.next_question = self.next_submission = 0.0
 
@@ -91,6 +92,8 @@ class Pool:
                     await asyncio.wait_for(stop.wait(), TICK)
 
     def _say(self, reason: str, *, final: bool = False) -> None:
+        if self.failures and reason != self.failures[-1]:
+            reason += f"; {self.failures[-1]}"
         self.scheduler.set_metadata([TROUBLE], (reason, final))
 
     def _count_workers(self) -> None:
@@ -104,8 +107,9 @@ class Pool:
                 self.next_question = min(self.next_question, now + SHORTEST_GAP)
             member.workers = present[member.job.name]
             if member.workers:
-                member.first_seen, member.last_seen = min(member.first_seen, now), now
-                self.failures = 0
+                member.last_seen = now
+                if member.first_seen > now:
+                    member.first_seen, self.failures = now, []
 
     async def _drop_ended(self) -> None:
         now = time.monotonic()
@@ -126,10 +130,10 @@ class Pool:
             if member not in ended:
                 self._say(f"job {member.job.job_id} is {states[member.job.job_id]}")
         if failed := [member.job for member in ended if member.age < 0]:
-            self.failures += 1
-            final = self.failures >= FAILURES
-            self._say(f"job {failed[0].job_id} ended: {jobs.last_words(failed[0])}", final=final)
-            self.next_submission = time.monotonic() + (LONGEST_GAP if final else 0)
+            self.failures += [f"job {job.job_id} ended: {jobs.last_words(job)}" for job in failed]
+            failing = len(self.failures) >= FAILURES
+            self._say(self.failures[-1], final=failing and len(ended) == len(self.members))
+            self.next_submission = time.monotonic() + (LONGEST_GAP if failing else 0)
         return ended
 
     async def _retire_ageing(self) -> None:
@@ -146,7 +150,11 @@ class Pool:
 
     async def _drop(self, members: list[Member]) -> None:
         await jobs.cancel([member.job for member in members])
-        self.members = [member for member in self.members if member not in members]
+        for member in members:
+            self.members.remove(member)
+            for log in Path().glob(f"*-{member.job.job_id}.*"):  # a long run has thousands
+                with suppress(OSError):
+                    log.unlink()
 
 
 @asynccontextmanager

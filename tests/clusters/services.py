@@ -10,7 +10,8 @@ import shutil
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -50,14 +51,13 @@ def output(*command, **options):
 
 
 @contextmanager
-def daemon(command, log, ready=lambda: True, env=None, **options):
+def daemon(command, log, ready=lambda: True, **options):
     """Run ``command`` in the background, and yield its process once ``ready()``."""
     with open(log, "w") as file:
         process = subprocess.Popen(
             [program(command[0]), *map(str, command[1:])],
             stdout=file,
             stderr=file,
-            env=os.environ | (env or {}),
             **options,
         )
     try:
@@ -103,9 +103,13 @@ def slurm(folder):
         PartitionName=closed Nodes={host} State=DOWN
     """)
     env = {"SLURM_CONF": str(folder / "slurm.conf")}
+    full = os.environ | env
 
     def ask(*command):
-        return output(*command, env=os.environ | env)
+        return output(*command, env=full)
+
+    def controls():
+        return listening(controller)
 
     def idle():
         return listening(node) and "idle" in ask("sinfo")
@@ -114,8 +118,8 @@ def slurm(folder):
     munged += [f"--pid-file={folder}/munged.pid", f"--seed-file={folder}/munged.seed"]
     with (
         daemon(munged, folder / "munged.log", munge.exists),
-        daemon(["slurmctld", "-D"], folder / "slurmctld.log", lambda: listening(controller), env),
-        daemon(["slurmd", "-D"], folder / "slurmd.log", idle, env),
+        daemon(["slurmctld", "-D"], folder / "slurmctld.log", controls, env=full),
+        daemon(["slurmd", "-D"], folder / "slurmd.log", idle, env=full),
     ):
         try:
             yield env
@@ -133,15 +137,24 @@ def minio(folder):
         "AWS_SECRET_ACCESS_KEY": secrets.token_hex(16),
         "AWS_DEFAULT_REGION": "us-east-1",
         "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
     }
     own = {
         "MINIO_ROOT_USER": env["AWS_ACCESS_KEY_ID"],
         "MINIO_ROOT_PASSWORD": env["AWS_SECRET_ACCESS_KEY"],
         "MINIO_UPDATE": "off",
         "MINIO_BROWSER": "off",
+        "MINIO_API_ODIRECT": "off",
     }
     command = ["minio", "server", "--address", f"127.0.0.1:{port}", "--certs-dir", folder / "certs"]
-    with daemon([*command, folder / "data"], folder / "minio.log", lambda: listening(port), own):
+
+    def ready():
+        with suppress(OSError), closing(HTTPConnection("127.0.0.1", port)) as server:
+            server.request("GET", "/minio/health/cluster")
+            return server.getresponse().status == 200
+
+    with daemon([*command, folder / "data"], folder / "minio.log", ready, env=os.environ | own):
         yield env
 
 

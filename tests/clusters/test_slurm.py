@@ -1,5 +1,6 @@
 """Worker jobs on a real Slurm."""
 
+import itertools
 import os
 import secrets
 import stat
@@ -11,6 +12,7 @@ import pytest
 
 from daskbgi.clusters import ClusterSettings, connect
 from daskbgi.errors import SetupError
+from tests.clusters.archive import DAYS, ROOT, adapted, pictures
 from tests.clusters.services import output, until
 
 pytestmark = [pytest.mark.services, pytest.mark.usefixtures("slurm")]
@@ -52,7 +54,7 @@ def test_jobs_are_private_and_leave_nothing_behind(tmp_path, monkeypatch):
 
 
 def test_a_worker_near_its_wall_time_hands_its_results_to_a_successor(tmp_path):
-    with connect(on_slurm(walltime="27s"), tmp_path) as client:
+    with connect(on_slurm(walltime="36s"), tmp_path) as client:
         first = jobs_of(client)
         unrepeatable = client.submit(secrets.token_hex, pure=False)
         value = unrepeatable.result()
@@ -97,3 +99,33 @@ with connect(ClusterSettings(kind="slurm", interface="lo", queue="closed", worke
         finally:
             run.kill()
     until(lambda: not queued() and not list(tmp_path.iterdir()))
+
+
+def test_a_backfill_from_sbatch_survives_a_cancelled_worker(
+    tmp_path, monkeypatch, relay, s3, local_pictures
+):
+    """The only job is cancelled while its workers hold samples and are reading more."""
+    reads, cancelled = itertools.count(), []
+
+    def cancel_once(method, path):
+        if method == "GET" and path.endswith(".mp4") and next(reads) == 14:
+            cancelled.extend(output("squeue", "-h", "-o%i", "--name=daskbgi-worker").split())
+            output("scancel", "--signal=KILL", *cancelled)
+
+    relay.fault = cancel_once
+    keys = {"workers": 2, "workers_per_job": 2, "interface": "lo", "queue": "main"}
+    keys |= {"root": "s3://recordings/frigate", "output": "s3://backgrounds/cameras"}
+    pipeline = adapted("pipelines/slurm-backfill.toml", tmp_path, **keys)
+    monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
+    script = ROOT / "deploy/slurm/run.sbatch"
+    output("sbatch", script, pipeline.name, "--from", DAYS[0], "--to", DAYS[-1], cwd=tmp_path)
+    until(lambda: not queued(), 600)
+
+    (log,) = tmp_path.glob("daskbgi-*.log")
+    job = output("scontrol", "show", "job", log.stem.removeprefix("daskbgi-"))
+    assert "JobState=COMPLETED" in job, log.read_text()
+    assert len(cancelled) == 1
+    assert pictures("s3://backgrounds/cameras") == local_pictures
+    assert set(tmp_path.iterdir()) == {pipeline, log}
+    stored = b"".join(s3.cat(s3.find("backgrounds")).values()) + log.read_bytes()
+    assert os.environ["AWS_SECRET_ACCESS_KEY"].encode() not in stored
