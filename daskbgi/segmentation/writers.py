@@ -71,9 +71,9 @@ def _is_our_video(path: Path) -> bool:
         return True
     kind = _VIDEOS.get(suffix_of(path), _VIDEOS[".mkv"])[0]
     try:
-        with av.open(os.fspath(path), format=kind, metadata_errors="replace") as container:
+        with av.open(os.fspath(path), format=kind) as container:
             return any(value.startswith(STAMP) for value in container.metadata.values())
-    except av.FFmpegError:
+    except (av.FFmpegError, UnicodeError):
         return False
 
 
@@ -124,10 +124,11 @@ def _write_video(
         # Players take a video of under one frame a second for a broken one.
         fraction = Fraction(max(rate, 1)).limit_denominator(1001)
         stream = cast(av.VideoStream, container.add_stream(codec, fraction, dict(options)))
-        stream.pix_fmt = "gray"
+        encoder = stream.codec_context
+        encoder.pix_fmt = "gray"
         for _, picture in pictures:
             if not count:
-                stream.height, stream.width = picture.shape
+                encoder.height, encoder.width = picture.shape
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "gray")))
             count += 1
         container.mux(stream.encode())
