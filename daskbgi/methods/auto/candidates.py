@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from daskbgi.frames import Array, to_bytes
-from daskbgi.methods.auto.clustering import Clusters, cluster, rarity
+from daskbgi.methods.auto.clustering import Clusters, cluster, plenty, rarity
 from daskbgi.methods.auto.mosaic import longest_absence, mosaic
 from daskbgi.methods.auto.outline import outline_evidence
 from daskbgi.methods.auto.params import Params
@@ -17,8 +17,6 @@ from daskbgi.methods.pca import project
 HALO = 2
 # Principal components kept. More only add noise.
 COMPONENTS = 10
-# The share of a block's overall brightness that is ignored, since soft shadows change it.
-SOFT_LIGHT = 0.4
 # A location is crowded if samples are left over after clustering. It gets a mosaic of all samples
 # if its best cluster repeats less than this, and one of the time without that cluster if that
 # lasts for this many samples.
@@ -27,7 +25,9 @@ LONG_ABSENCE = 5
 # The cost of being a mosaic, which no single sample vouches for.
 MOSAIC = 1.0
 # The cost of being darker by a factor of e. Objects cast shadows far more often than light.
-SHADOW = 0.3
+SHADOW = 0.5
+# Levels added before brightness is compared, since ratios of dark levels are noise.
+BLACK = 20.0
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,10 @@ def analyse(tile: PreviewTile, params: Params) -> tuple[PreviewTile, Candidates]
     grid, samples = windows.shape[:2], len(images)
     blocks = np.ascontiguousarray(windows).reshape(-1, *windows.shape[2:])
 
-    features, texture = _features(split(_pool(images), params.block // 2, HALO // 2)[own])
+    features, texture, levels = _features(split(_pool(images), params.block // 2, HALO // 2)[own])
     scores, _, _ = project(features, COMPONENTS)
     trust = tile.trust[usable].astype(np.float32)
-    clusters = cluster(scores, texture, trust, grid[1], params.candidates)
+    clusters = cluster(scores, texture, _darkness(levels), trust, grid[1], params.candidates)
     means = clusters.shares @ blocks.reshape(len(blocks), samples, -1).astype(np.float32)
     pieced, pieced_repeats = _mosaics(blocks, clusters)
 
@@ -78,7 +78,7 @@ def analyse(tile: PreviewTile, params: Params) -> tuple[PreviewTile, Candidates]
     repeats = np.where(clusters.shares.any(axis=2), clusters.repeats, -1)
     sightings = np.concatenate([repeats, pieced_repeats], axis=1) + 1
     costs = np.concatenate([clusters.costs, rarity(pieced_repeats.clip(0), samples) + MOSAIC], 1)
-    costs -= SHADOW * np.log(patches[..., ::2, ::2].mean(axis=(2, 3, 4), dtype=np.float32) + 20)
+    costs += SHADOW * _darkness(patches.reshape(*costs.shape, -1).mean(axis=2, dtype=np.float32))
     labels = np.full((len(blocks), len(usable)), -1, np.int8)
     labels[:, usable] = clusters.labels
     found = patches, sightings, costs, outline_evidence(patches, sightings), labels
@@ -94,22 +94,20 @@ def _pool(images: Array) -> Array:
     return tall[..., ::2] + tall[..., 1::2]
 
 
-def _features(pooled: Array) -> tuple[Array, Array]:
-    """Return (locations, samples, features) whose distances are in levels, and their variance."""
-    features = pooled.astype(np.float32, order="C").reshape(
-        -1, *pooled.shape[2:4], pooled.shape[4] ** 2
-    )
-    locations, samples, channels, pixels = features.shape
-    features *= 1 / (4 * (channels * pixels) ** 0.5)
-    means = (features.reshape(-1, pixels) @ np.full(pixels, 1 / pixels, np.float32)).reshape(
-        locations, samples, channels
-    )
-    features = features.reshape(locations, samples, -1)
-    texture = np.einsum("lsf,lsf->ls", features, features) - pixels * np.einsum(
-        "lsc,lsc->ls", means, means
-    )
-    features -= SOFT_LIGHT * means.mean(axis=2, keepdims=True)
-    return features, texture.clip(0)
+def _features(pooled: Array) -> tuple[Array, Array, Array]:
+    """Return (locations, samples, features) with distances in levels; variances; mean levels."""
+    down, across, samples, channels, side, _ = pooled.shape
+    size = channels * side * side
+    features = pooled.astype(np.float32, order="C").reshape(down * across, samples, size)
+    features *= 1 / (4 * size**0.5)
+    sums = features @ np.eye(channels, dtype=np.float32).repeat(side * side, axis=0)
+    flat = np.einsum("lsc,lsc->ls", sums, sums) / side**2
+    texture = np.einsum("lsf,lsf->ls", features, features) - flat
+    return features, texture.clip(0), sums.sum(axis=2) / size**0.5
+
+
+def _darkness(levels: Array) -> Array:
+    return -np.log(levels + BLACK)
 
 
 def _mosaics(blocks: Array, clusters: Clusters) -> tuple[Array, Array]:
@@ -120,7 +118,7 @@ def _mosaics(blocks: Array, clusters: Clusters) -> tuple[Array, Array]:
     absent = longest_absence(clusters.labels == 0)
     kinds = (
         (
-            clusters.repeats[:, 0] < WELL_SEEN * max(1, min(blocks.shape[1], 192) / 48),
+            clusters.repeats[:, 0] < WELL_SEEN * max(1, plenty(blocks.shape[1])),
             np.ones_like(absent),
         ),
         (absent.sum(axis=1) >= LONG_ABSENCE, absent),

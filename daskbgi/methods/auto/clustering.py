@@ -19,9 +19,7 @@ JOIN = 1.3
 WITNESSES = 192
 # An unbroken stay over the whole recording counts as this many separate sightings.
 STAY = 24.0
-# A flat block repeats even while it moves. It counts this much, and half as much as a textured
-# one at this contrast in levels.
-FLAT = 0.1
+# A flat block repeats even while it moves. At this contrast in levels, a repeat counts half.
 TEXTURE = 6.0
 # The cost of a block seen once among `USUAL` samples. It halves at `ENOUGH` repeats and then
 # levels off, since standing longer does not make an object the background.
@@ -36,7 +34,8 @@ MOTION = 0.4
 # so that the poses of one object do not use up a location's candidates.
 VARIETY_LEVELS = 20.0
 VARIETY = 1.5
-SHARE = 0.05
+# Likewise for each factor of e in darkness, so that a rare view without a shadow gets a place.
+DARKNESS = 3.0
 
 
 @dataclass(frozen=True)
@@ -62,11 +61,15 @@ class Clusters:
     tolerance: Array
 
 
+def plenty(samples: int) -> float:
+    """Return how many times the usual number of witnesses there are."""
+    return min(samples, WITNESSES) / USUAL
+
+
 def rarity(repeats: Array, samples: int) -> Array:
     """Return the cost of having been seen again only ``repeats`` times."""
-    plenty = min(samples, WITNESSES) / USUAL
-    enough = ENOUGH * max(plenty, 1)
-    return SINGLE * min(plenty, 1) ** FEW * enough / (enough + repeats) - SHARE * np.log1p(repeats)
+    enough = ENOUGH * max(plenty(samples), 1)
+    return SINGLE * min(plenty(samples), 1) ** FEW * enough / (enough + repeats)
 
 
 def stay_weight(samples: int) -> float:
@@ -74,7 +77,9 @@ def stay_weight(samples: int) -> float:
     return min(0.7, STAY / samples)
 
 
-def cluster(scores: Array, texture: Array, trust: Array, columns: int, most: int) -> Clusters:
+def cluster(
+    scores: Array, texture: Array, darkness: Array, trust: Array, columns: int, most: int
+) -> Clusters:
     """Take up to ``most`` clusters at each location, each around the best sample still free.
 
     Parameters
@@ -82,8 +87,8 @@ def cluster(scores: Array, texture: Array, trust: Array, columns: int, most: int
     scores
         (locations, samples, components), scaled so that distances are in levels. The locations
         are the rows of a grid with ``columns``.
-    texture
-        (locations, samples): each block's variance.
+    texture, darkness
+        (locations, samples): each block's variance, and minus the logarithm of its brightness.
     trust
         (samples,), above 0.
     """
@@ -92,6 +97,7 @@ def cluster(scores: Array, texture: Array, trust: Array, columns: int, most: int
     rare = rarity(repeats, samples)
     costs = rare + MOTION * motion
     ranks = costs.copy()
+    later = costs + DARKNESS * darkness
     norms = np.einsum("lsc,lsc->ls", scores, scores)
     each = np.arange(locations)
     centres = np.zeros((locations, most), np.intp)
@@ -106,7 +112,9 @@ def cluster(scores: Array, texture: Array, trust: Array, columns: int, most: int
         shares[:, number] = joined * trust / (1 + relative**2)
         labels[joined] = number
         crowding = VARIETY * np.minimum(rare, 1) / (1 + squares / VARIETY_LEVELS**2)
-        ranks = np.where(joined, np.inf, np.maximum(ranks, costs + crowding))
+        ranks = np.where(
+            labels >= 0, np.inf, np.maximum(ranks if number else later, later + crowding)
+        )
     shares /= np.maximum(shares.sum(axis=2, keepdims=True), 1e-9)
     at = each[:, None], centres
     return Clusters(shares, repeats[at], costs[at], labels, tolerance)
@@ -133,7 +141,7 @@ def _recurrence(
     np.divide(reach, alike, out=alike)
 
     # A match shows that nothing moved if the block has texture, or if its surroundings match too.
-    distinct = FLAT + (1 - FLAT) * texture / (texture + TEXTURE**2)
+    distinct = texture / (texture + TEXTURE**2)
     still = smooth(alike.reshape(-1, columns, samples, count)).reshape(alike.shape)
     still *= still
     still *= still
@@ -142,10 +150,10 @@ def _recurrence(
     alike[own] = 1
     stays = np.einsum("lsw,lsw,w->ls", still[:, :, 1:], alike[:, :, :-1], trust[witnesses][1:])
     repeats = np.maximum(still @ trust[witnesses] - (1 - stay_weight(count)) * stays, 0)
-    calm = 1 - 1 / (1 + 2 * repeats)
+    novelty = 1 / (1 + 2 * repeats)
     if samples > count:
         # A reveal that falls between two witnesses still repeats from one frame to the next.
         steps = np.square(np.diff(scores, axis=1)).sum(axis=2)
         repeats[:, 1:] += distinct[:, 1:] / (1 + steps**2 / reach[:, 0])
-    motion = smooth(smooth(1 - calm.reshape(-1, columns, samples)))
+    motion = smooth(smooth(novelty.reshape(-1, columns, samples)))
     return repeats, motion.reshape(locations, samples), tolerance

@@ -10,7 +10,7 @@ from daskbgi.frames import Array
 from daskbgi.methods.auto.filters import gap
 
 # Every candidate is compared with this many of the most plausible ones.
-RIVALS = 4
+RIVALS = 3
 # Two candidates agree within these levels, plus this share of their difference next door, which
 # allows for an object's soft shadow.
 SAME = 4.0
@@ -25,7 +25,8 @@ EXCUSE = 0.7
 CHANCE = 0.08
 # Sightings at which a rival's word counts half.
 CREDIBLE = 1.0
-DOUBT = 0.1
+# More outline, in block sides, that it takes for a passer-by's word to count against a fixture.
+DOUBT = 0.25
 
 
 def outline_evidence(patches: Array, sightings: Array) -> Array:

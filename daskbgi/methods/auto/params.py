@@ -7,7 +7,8 @@ from daskbgi.errors import UsageError
 
 @dataclass(frozen=True)
 class Params:
-    """
+    """The grid and the breadth of the search.
+
     Attributes
     ----------
     block
@@ -17,7 +18,7 @@ class Params:
     """
 
     block: int = 8
-    candidates: int = 8
+    candidates: int = 6
 
     def __post_init__(self) -> None:
         if self.block % 2 or not 4 <= self.block <= 32:

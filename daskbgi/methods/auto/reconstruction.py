@@ -11,7 +11,7 @@ from daskbgi.methods.auto.confidence import confidence
 from daskbgi.methods.auto.labelling import regrets
 from daskbgi.methods.auto.palette import suspicion
 from daskbgi.methods.auto.params import Params
-from daskbgi.methods.auto.rounds import more
+from daskbgi.methods.auto.rounds import more, undecided
 from daskbgi.methods.blocks import enlarge, join, split
 from daskbgi.methods.contract import Blend, Choices, Clip, PreviewTile
 
@@ -54,12 +54,7 @@ def reconstruct(tiles: list[tuple[PreviewTile, Candidates]], clip: Clip, params:
         agreed.weights,
         confidence(cores, regret, agreed),
         Choices(params.block * factor, labels, chosen),
-        more(
-            clip,
-            seen,
-            found.outlines[at],
-            labels != found.sightings[..., : params.candidates].argmax(axis=2),
-        ),
+        more(clip, undecided(found, regret, seen), found.labels),
     )
 
 

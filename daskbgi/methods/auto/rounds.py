@@ -3,6 +3,8 @@
 import numpy as np
 
 from daskbgi.frames import Array
+from daskbgi.methods.auto.candidates import Candidates
+from daskbgi.methods.auto.filters import smooth
 from daskbgi.methods.auto.params import Params
 from daskbgi.methods.contract import Clip
 from daskbgi.sampling import Footage, Request, spread
@@ -14,17 +16,22 @@ FEWEST, MOST = 40, 128
 # In a short clip, samples closer than this many frames show little that is new.
 SHORT_STRIDE = 16
 SHORT_SAMPLES = 48
-# A location is undecided if its winner still shows this much outline, in block sides, or if fewer
-# samples than this agree on a tenth of its pixels.
-OUTLINED = 0.15
+# A pixel is undecided if fewer samples than this agree on it.
 LONELY = 1.6
-# The share of undecided locations that is worth another round.
-UNDECIDED = 0.01
-# A round adds at most this many frames between two samples, and this multiple of the samples.
-# None starts once there are this many.
-BETWEEN = 7
-GROWTH = 2
-ENOUGH_SAMPLES = 140
+# A location is undecided if its winner shows this much outline, in block sides, while a rival
+# with fewer sightings than this came within this cost. So must a third of its neighbours be.
+OUTLINED = 0.15
+GLIMPSED = 2.5
+CLOSE_CALL = 4.0
+# The undecided share of the picture that is worth another round.
+UNDECIDED = 0.006
+# A round adds up to this many frames in each stretch that matters, if all of those are no more
+# than this share of the samples so far. More would tilt the vote on the light, so it then adds
+# this many in every stretch. None starts once there are this many samples.
+AIMED = 5
+AIMED_SHARE = 0.6
+EVEN = 2
+ENOUGH_SAMPLES = 100
 
 
 def want(footage: Footage, samples: int | None, params: Params) -> Request:
@@ -34,28 +41,31 @@ def want(footage: Footage, samples: int | None, params: Params) -> Request:
     return spread(footage, samples or min(affordable, useful, MOST))
 
 
-def more(clip: Clip, seen: Array, outlines: Array, unusual: Array) -> Request | None:
+def undecided(found: Candidates, regret: Array, seen: Array) -> Array:
+    """Return the share (R, C) of each location that more samples might decide otherwise.
+
+    ``seen`` (R, C, block, block) is how many samples agree on each pixel.
+    """
+    outlined = np.where(regret == 0, found.outlines, 0).max(axis=2) > OUTLINED
+    glimpsed = ((regret > 0) & (regret < CLOSE_CALL) & (found.sightings < GLIMPSED)).any(axis=2)
+    contested = smooth((outlined & glimpsed).astype(np.float32)) > 0.3
+    return np.maximum(contested, (seen < LONELY).mean(axis=(2, 3)))
+
+
+def more(clip: Clip, doubt: Array, labels: Array) -> Request | None:
     """Ask for frames around the times at which the undecided locations looked unusual.
 
-    Parameters
-    ----------
-    seen
-        (R, C, block, block): how many samples agree on each pixel.
-    outlines
-        (R, C): the outline that each winner shows.
-    unusual
-        (samples, R, C) bool: the sample is not in its location's commonest cluster.
+    ``doubt`` (R, C) comes from :func:`undecided`, and ``labels`` is (R, C, samples).
     """
-    count = len(clip.places)
-    undecided = (outlines > OUTLINED) | ((seen < LONELY).mean(axis=(2, 3)) > 0.1)
-    if not 1 < count < min(ENOUGH_SAMPLES, clip.footage.frames) or undecided.mean() < UNDECIDED:
+    count, widths = len(clip.places), np.diff(clip.places)
+    room = widths * clip.footage.frames > 1.5
+    if count >= ENOUGH_SAMPLES or doubt.mean() < UNDECIDED or not room.any():
         return None
-    interest = unusual[:, undecided].mean(axis=1)
-    interest = np.maximum(interest[1:], interest[:-1])
-    widths = np.diff(clip.places)
-    gaps = np.flatnonzero((interest >= interest.max() / 2) & (widths * clip.footage.frames > 1.5))
-    if not len(gaps):
-        return None
-    parts = 1 + min(BETWEEN, GROWTH * count // len(gaps))
-    places = clip.places[gaps, None] + widths[gaps, None] * np.arange(1, parts) / parts
-    return Request(tuple(places.ravel().tolist()), float(np.median(widths[gaps])) / parts / 2)
+    interest = np.tensordot(doubt, labels != 0, axes=2)
+    interest = np.maximum(interest[1:], interest[:-1]) * room
+    gaps, added = np.flatnonzero(interest >= interest.max() / 2), AIMED
+    if len(gaps) * AIMED > AIMED_SHARE * count:
+        gaps, added = np.flatnonzero(room), EVEN
+    steps = widths[gaps, None] / (added + 1)
+    places = clip.places[gaps, None] + steps * np.arange(1, added + 1)
+    return Request(tuple(places.ravel().tolist()), float(np.median(steps)) / 2)
