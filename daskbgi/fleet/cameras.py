@@ -11,7 +11,7 @@ from daskbgi.fleet.days import DAY, Hours, Window, window
 from daskbgi.fleet.finding import Recorder
 from daskbgi.fleet.places import Place
 from daskbgi.fleet.records import folder_name
-from daskbgi.fleet.settings import Pipeline, Recipe, Source, named_by, suggestion
+from daskbgi.fleet.settings import Pipeline, Recipe, Source, composed, named_by, suggestion
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def nothing_found(pipeline: Pipeline, days: list[date]) -> str:
 def _name(source: Source, key: str | None) -> str:
     name = "-".join(filter(None, (source.name, key or source.camera)))
     name = name or os.path.basename(source.root) or "camera"
-    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    return composed(name.encode(errors="surrogateescape").decode(errors="backslashreplace"))
 
 
 def _add(found: dict[str, Camera], camera: Camera, span: Window) -> None:

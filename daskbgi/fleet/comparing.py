@@ -12,6 +12,8 @@ from daskbgi.frames import Array
 PEDESTAL = 12.0
 # Log ratio within which a pixel always counts as the same surface under other light.
 SAME_SURFACE = 0.06
+# Pixels on which the light is fitted: it is smooth, so more would only cost time.
+FIT_PIXELS = 5000
 # Shares of the picture's width over which the gain is smoothed: to compare days, and at a seam.
 BROAD, NEAR = 0.2, 0.05
 # Levels by which a pixel must differ, after relighting, to have changed.
@@ -52,13 +54,15 @@ def light_between(source: Array, target: Array, trusted: Array, *, seam: bool = 
 
     For a ``seam`` the gain also follows the light nearby, up to the edge of the trusted pixels.
     """
+    step = max(1, round((trusted.size / FIT_PIXELS) ** 0.5))
+    source, target, trusted = (array[::step, ::step] for array in (source, target, trusted))
     before, after = (np.log(image.astype(np.float32) + PEDESTAL) for image in (source, target))
     trusted = trusted if trusted.any() else ~trusted
     contrast = np.ones(3, np.float32)
     ratio = after - before
     field = np.median(ratio[trusted], axis=0)
     for _ in range(3):
-        error = np.abs(ratio - field).max(axis=2)
+        error = _most(np.abs(ratio - field))
         agree = trusted & (error <= max(SAME_SURFACE, 2 * np.median(error[trusted])))
         spreads = [_fine(levels, agree).std(axis=0) + 0.01 for levels in (after, before)]
         contrast = np.clip(spreads[0] / spreads[1], 0.5, 2)
@@ -99,11 +103,11 @@ def changed(a: Array, b: Array) -> Array:
         return differs
     logs = np.log(a + PEDESTAL), np.log(b + PEDESTAL)
     ratio = logs[0] - logs[1]
-    size = ndimage.uniform_filter(np.abs(ratio).max(axis=2), 2)
+    size = ndimage.uniform_filter(_most(np.abs(ratio)), 2)
     low, high = ndimage.minimum_filter(size, 5), ndimage.maximum_filter(size, 5)
     sharp = (low < SHARP * high) | (high - low > STEP)
-    no_light = (np.ptp(ratio, axis=2) > MOST_TINT) | (size > MOST_SHADE)
-    textured, alike = _texture(*(log.mean(axis=2) for log in logs))
+    no_light = (_most(ratio) + _most(-ratio) > MOST_TINT) | (size > MOST_SHADE)
+    textured, alike = _texture(*(log @ np.full(3, 1 / 3, np.float32) for log in logs))
     alike &= ~no_light
 
     def outlined(regions: Array) -> Array:
@@ -119,8 +123,18 @@ def changed(a: Array, b: Array) -> Array:
 
 
 def _beyond(a: Array, b: Array) -> Array:
-    low, high = ndimage.minimum_filter(b, (3, 3, 1)), ndimage.maximum_filter(b, (3, 3, 1))
-    return np.maximum(np.maximum(a - high, low - a).max(axis=2), 0)
+    """Return by how much each pixel of ``a`` lies outside the range of its 3 x 3 in ``b``."""
+    padded = np.pad(b, ((1, 1), (1, 1), (0, 0)), mode="edge")
+    bounds = []
+    for pick in (np.minimum, np.maximum):
+        down = pick(pick(padded[:-2], padded[1:-1]), padded[2:])
+        bounds.append(pick(pick(down[:, :-2], down[:, 1:-1]), down[:, 2:]))
+    return np.maximum(_most(np.maximum(bounds[0] - a, a - bounds[1])), 0)
+
+
+def _most(image: Array) -> Array:
+    # Much faster than image.max(axis=2).
+    return np.maximum(np.maximum(image[..., 0], image[..., 1]), image[..., 2])
 
 
 def _texture(a: Array, b: Array) -> tuple[Array, Array]:

@@ -16,6 +16,8 @@ from daskbgi.sources.source import STILLS_PER_VIDEO
 
 # Listings kept for folders that hold many days or cameras, which each camera-day would list again.
 KEPT_LISTINGS = 16
+# What disks and NAS shares keep beside the cameras' folders, and often let nobody read.
+_SYSTEM = {"lost+found", "#recycle", "#snapshot", "$RECYCLE.BIN", "System Volume Information"}
 
 
 class File(NamedTuple):
@@ -128,7 +130,7 @@ class Recorder:
                 continue
             if wants_file and level.text.endswith("*") and not is_media(entry.name):
                 continue
-            if entry.is_folder and folder / entry.name == self._skip:
+            if entry.is_folder and (entry.name in _SYSTEM or folder / entry.name == self._skip):
                 continue
             known = dict(fields) | own
             if "camera" in dict(fields):  # the outer name counts, where a path gives two

@@ -81,7 +81,7 @@ def _make(folder: Place, stored: list[Record], accept_after: int, basis: list[An
 
     nights = [_night(record, read(date, PREVIEW)) for date, record in by_date.items()]
     verdicts = judge(nights)
-    chosen = usable(nights, verdicts)
+    chosen = usable(nights, verdicts, 2 * accept_after + 1)
     merged, base = merge(chosen, accept_after), chosen[-1]
     shares = np.bincount(merged.source.ravel(), minlength=len(chosen)) / merged.source.size
     if shares[-1] == 1:

@@ -67,7 +67,7 @@ def merge(nights: list[Night], accept_after: int) -> Merge:
 
 def _typical(days: list[Array]) -> Array:
     """Return the day that is nearest to the median of all, for each pixel's surroundings."""
-    median = np.median(days, axis=0)
+    median = np.sort(days, axis=0)[len(days) // 2]
     return np.argmin([ndimage.uniform_filter(np.abs(d - median).sum(axis=2), 15) for d in days], 0)
 
 

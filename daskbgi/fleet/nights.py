@@ -7,6 +7,7 @@ import numpy as np
 
 from daskbgi.fleet.pictures import resize
 from daskbgi.frames import Array
+from daskbgi.pipeline.estimating import LOW_CONFIDENCE
 from daskbgi.scene import same_view, warp
 from daskbgi.scene.cells import detail
 from daskbgi.scene.motion import Template
@@ -18,12 +19,14 @@ DARK_LEVEL, DARK_SHARE = 16, 0.25
 DIM_SHARE, UNSURE_SHARE = 0.5, 0.5
 # Share of the usual detail that is left when a lens is covered, but still shows a burnt-in clock.
 COVERED_SHARE = 0.15
-# Mean spread of a pixel's channels, in levels, below which a picture is grey, as under infrared.
-GREY_LEVEL = 1.5
+# Colour below which a picture is grey, as under infrared; and the same as a share of the usual.
+GREY, GREY_SHARE = 0.04, 0.3
 # Share of the expected samples that must have been readable.
 LEAST_COVERAGE = 0.25
 # Share of the picture's size within which two days of one view lie: twice same_view's slack.
 DRIFT = 0.03
+# Share of the picture that an older day must add, for it to be looked at.
+WORTH_FILLING = 0.002
 # Poor days in a row after which that is simply how this camera now is.
 POOR_STREAK = 3
 
@@ -47,14 +50,19 @@ class Night:
         return float(self.image.mean())
 
     @cached_property
-    def grey(self) -> bool:
-        colour = self.image - self.image.mean(axis=2, keepdims=True, dtype=np.float32)
-        return float(np.abs(colour).max(axis=2).mean()) < GREY_LEVEL * self.brightness / 128
+    def colour(self) -> float:
+        """How far channels differ, as a share of the brightness. An even tint does not count."""
+        planes = np.moveaxis(self.image[::2, ::2], -1, 0).reshape(3, -1).astype(np.float32)
+        planes /= planes.mean(axis=1, keepdims=True) + 1
+        return float(np.ptp(planes, axis=0).mean())
+
+    def greyer(self, other: "Night") -> bool:
+        return self.colour < min(GREY, GREY_SHARE * other.colour)
 
     @cached_property
     def contrast(self) -> float:
         """The contrast between near pixels that a tenth of the picture exceeds, for its light."""
-        luma = np.pad(self.image.mean(axis=2, dtype=np.float32), 1, mode="edge")
+        luma = np.pad(self.image[..., 1].astype(np.float32), 1, mode="edge")
         steps = np.abs(luma[2:, 1:-1] - luma[:-2, 1:-1]) + np.abs(luma[1:-1, 2:] - luma[1:-1, :-2])
         return float(np.quantile(steps, 0.9)) / max(self.brightness, DARK_LEVEL)
 
@@ -103,41 +111,38 @@ def judge(nights: list[Night]) -> list[Verdict]:
     """Judge days, oldest first, each against the last fit one before it."""
     verdicts = []
     lit = [night for night in nights if night.brightness >= DARK_LEVEL]
-    best = max(lit, key=lambda night: (not night.featureless, night.contrast), default=None)
+    best = max(lit, key=lambda night: night.contrast, default=nights[0])
     usual: Night | None = None
     streak = 0
     for night in nights:
-        verdict = _blind(night, usual or best)
-        if verdict is None:
-            flaw = flaw_of(night, usual) if usual else None
-            streak = streak + 1 if flaw else 0
-            if flaw and streak < POOR_STREAK:
-                verdict = Verdict("poor", flaw)
-            elif usual and night.shows(usual) is False:
+        norm = usual or best
+        same = night is norm or night.shows(norm)
+        flaw = flaw_of(night, usual) if usual else None
+        if night.brightness < max(DARK_LEVEL, DARK_SHARE * norm.brightness):
+            verdict = Verdict("dark", "the picture is dark")
+        elif not same and _is_covered(night, norm):
+            verdict = Verdict("covered", "the picture shows no detail: is the lens covered?")
+        elif flaw and (streak := streak + 1) < POOR_STREAK:
+            verdict = Verdict("poor", flaw)
+        else:
+            verdict = Verdict("ok")
+            if usual and same is False:
                 verdict = Verdict("moved", f"the view is not that of {usual.date}")
-            else:
-                verdict = Verdict("ok")
-        if verdict.fit:
             usual, streak = night, 0
         verdicts.append(verdict)
     return verdicts
 
 
-def _blind(night: Night, usual: Night | None) -> Verdict | None:
-    if night.brightness < max(DARK_LEVEL, DARK_SHARE * usual.brightness if usual else 0):
-        return Verdict("dark", "the picture is dark")
-    if usual and not usual.featureless:
-        faint = night.contrast < COVERED_SHARE * usual.contrast
-        if night.featureless or (faint and not night.shows(usual)):
-            return Verdict("covered", "the picture shows no detail: is the lens covered?")
-    return None
+def _is_covered(night: Night, usual: Night) -> bool:
+    faint = night.featureless or night.contrast < COVERED_SHARE * usual.contrast
+    return faint and not usual.featureless
 
 
 def flaw_of(night: Night, usual: Night) -> str | None:
     """Say in what way a day is clearly worse than another, if it is."""
     if night.coverage < LEAST_COVERAGE <= usual.coverage:
         return f"only {night.coverage:.0%} of the footage could be read"
-    if night.grey and not usual.grey:
+    if night.greyer(usual):
         return "the scene was not seen in colour"
     if night.brightness < DIM_SHARE * usual.brightness:
         return "the scene was seen only in dim light"
@@ -146,17 +151,22 @@ def flaw_of(night: Night, usual: Night) -> str | None:
     return None
 
 
-def usable(nights: list[Night], verdicts: list[Verdict]) -> list[Night]:
+def usable(nights: list[Night], verdicts: list[Verdict], most: int) -> list[Night]:
     """Return the newest fit day, after the earlier ones that can fill in for it, aligned to it.
 
+    Past ``most`` days, only those count that saw a place which all later ones left undecided.
     If no day is fit, the newest is all there is.
     """
     fit = [night for night, verdict in zip(nights, verdicts, strict=True) if verdict.fit]
     *earlier, base = fit or nights[-1:]
-
-    def matches(night: Night) -> bool:
-        if night.size != base.size or night.grey != base.grey or flaw_of(night, base):
-            return False
-        return bool(base.shows(night)) or (base.featureless and night.featureless)
-
-    return [*(night.aligned_to(base) for night in earlier if matches(night)), base]
+    chosen, unseen = [base], base.confidence < LOW_CONFIDENCE
+    for night in reversed(earlier):
+        if night.size != base.size or base.greyer(night) or flaw_of(night, base):
+            continue
+        seen = night.confidence >= LOW_CONFIDENCE
+        if len(chosen) >= most and (unseen & seen).mean() < WORTH_FILLING:
+            continue
+        if base.shows(night) or (base.featureless and night.featureless):
+            chosen.append(night.aligned_to(base))
+            unseen &= ~seen
+    return chosen[::-1]

@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import date as Date
 from datetime import datetime
@@ -149,7 +149,9 @@ def _work(
     output = Place.at(config.output)
     ended: dict[str, list[Outcome]] = {}
     updates = {}
-    with leased(output, config.scratch) as lease, ThreadPoolExecutor(KEEPERS) as keepers:
+    keepers = ThreadPoolExecutor(KEEPERS, "daskbgi-latest")
+    with leased(output, config.scratch) as lease, ExitStack() as stack:
+        stack.callback(keepers.shutdown, cancel_futures=True)
         with writing(str(output)):
             publishing.recover(lease)
         with closing(dispatch(planned, config, base, lease)) as results:

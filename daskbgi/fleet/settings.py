@@ -4,6 +4,7 @@ import difflib
 import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, tzinfo
 from fnmatch import fnmatchcase
@@ -42,6 +43,11 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     return f" (did you mean {by_case[close[0]]}?)" if close else ""
 
 
+def composed(name: str) -> str:
+    """Give a name one spelling: macOS stores an accent apart from its letter, and people do not."""
+    return unicodedata.normalize("NFC", name)
+
+
 def _zone(value: object) -> tzinfo:
     text = str(value).strip()
     names = {name.lower(): name for name in available_timezones() - {"localtime"}}
@@ -53,7 +59,7 @@ def _zone(value: object) -> tzinfo:
 
 
 def _location(text: str, info: ValidationInfo) -> str:
-    if not text.isprintable():
+    if re.search(r"[\x00-\x1f]", text):
         raise ValueError(f"{text!r} holds an escape: write a path with / or in 'single quotes'")
     if is_url(text):
         if re.search(r"://[^/]*:.*@|\?.*=", text):  # so the URL is not repeated either
@@ -79,7 +85,7 @@ def _layout(text: str) -> str:
 
 
 def _name(text: str) -> str:
-    if not text.isprintable() or re.search(r"^\.|[/\\]", text):
+    if re.search(r"^\.|[/\\\x00-\x1f]", text):
         raise ValueError(f"{text!r} cannot be a name: it starts with a dot or holds a slash")
     return text
 
@@ -160,7 +166,7 @@ class Pipeline(Recipe):
     ]
     cameras: Patterns = ["*"]
     exclude: Patterns = []
-    camera: dict[str, Recipe] = {}
+    camera: dict[Annotated[str, AfterValidator(composed)], Recipe] = {}
     catch_up: Annotated[int, Field(ge=1, le=366)] = 7
     time_limit: Seconds = 600.0
     retries: Annotated[int, Field(ge=0, le=10)] = 1
@@ -179,17 +185,16 @@ class Pipeline(Recipe):
 
 def named_by(camera: str, patterns: list[str]) -> bool:
     """Tell whether one of the names or wildcard patterns stands for this camera."""
-    return any(camera == pattern or fnmatchcase(camera, pattern) for pattern in patterns)
+    return any(camera == one or fnmatchcase(camera, one) for one in map(composed, patterns))
 
 
 def load(path: Location) -> Pipeline:
     """Read a pipeline file, or raise UsageError naming the key or the line at fault."""
     try:
-        with open(path, "rb") as file:
-            data = file.read(MOST_BYTES + 1)
-        if len(data) > MOST_BYTES:
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read(MOST_BYTES + 1)
+        if len(text) > MOST_BYTES:
             raise UsageError(f"{path} is too large to be a pipeline file")
-        text = data.decode("utf-8-sig")
         pipeline = Pipeline.model_validate(tomllib.loads(text), context=Path(path).parent)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error
@@ -217,11 +222,12 @@ def _syntax_hint(text: str, error: tomllib.TOMLDecodeError) -> str:
     number = re.search(r"at line (\d+)", str(error))
     line = text.split("\n")[int(number[1]) - 1 if number else -1]
     hints = {
+        "^```": "remove the code fence",
         "[“”‘’]": "use straight quotes",
         "[\xa0\u200b]": "the line holds a no-break or invisible space",
         r'".*\\': "write a path with / or in 'single quotes'",
         r"^\s*\w+\s*:": "write key = value",
-        r"=\s*[^\s\"'\[{]": "text goes in quotes",
+        r"^[^=]*=\s*[^\s\"'\[{]": "text goes in quotes",
     }
     return next((f"; {hint}" for sign, hint in hints.items() if re.search(sign, line)), "")
 

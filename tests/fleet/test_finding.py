@@ -130,6 +130,12 @@ def test_hours_and_a_choice_of_cameras(site):
     assert summary.warnings == ["no camera is called lot1 (did you mean lot-1?)"]
 
 
+def test_an_accent_matches_however_it_is_stored(site):
+    names = [f"cafe\u0301/{DAY}_{hour}-00-00-0.mp4" for hour in ("07", "08")]
+    found = find(site, "mediamtx", names, 'cameras = "café"', '[camera."café"]\nhours = "8-9"')
+    assert found == {("café", DAY): 1}
+
+
 def test_hours_go_by_the_files_own_times_where_the_path_has_none(site):
     names = [f"3/{DAY}/{event}/{event}-video.mp4" for event in (1, 2)]
     find(site, "zoneminder", names)
@@ -150,8 +156,8 @@ def test_two_cameras_with_one_name_stop_the_run_before_any_work(site, other):
 
 def test_folders_without_recordings_are_no_cameras_to_clash(site):
     site.record("door")
-    (site.root / "lost+found").mkdir()
-    (site.folder / "other/lost+found").mkdir(parents=True)
+    (site.root / "spare").mkdir()
+    (site.folder / "other/spare").mkdir(parents=True)
     site.configure(tables='[[source]]\nroot = "other"\nlayout = "mediamtx"')
     assert daskbgi.run(site.file, date=DAY, dry_run=True).ok
 

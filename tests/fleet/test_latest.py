@@ -101,9 +101,9 @@ def test_two_places_are_each_filled_from_their_own_day(days):
     assert list(days.notes["leaned_on"]) == [day(0), day(1), day(2)]
 
 
-def test_an_undecided_region_is_filled_however_long_it_lasts(days):
+def test_an_undecided_region_is_filled_for_longer_than_a_change_takes(days):
     days.add(EMPTY)
-    picture = days.add(*[lit(PARKED, **CLOUD)] * 4, confidence=UNDECIDED)
+    picture = days.add(*[lit(PARKED, **CLOUD)] * 9, confidence=UNDECIDED)
     assert error(picture, lit(EMPTY, **CLOUD)) == 0
 
 
@@ -143,6 +143,7 @@ def test_a_new_resolution_is_no_move(days):
         (DARK, {}, "dark"),
         (COVERED, {}, "covered"),
         (INFRARED, {}, "poor"),
+        (lit(INFRARED, tint=(1, 0.8, 0.95)), {}, "poor"),
         (lit(EMPTY, 0.4), {}, "poor"),
         (PARKED, {"confidence": 0.2}, "poor"),
         (OTHER_VIEW, {"coverage": 0.1}, "poor"),

@@ -26,6 +26,7 @@ def load(folder, text):
     [
         "\ufeff" + SMALLEST,
         SMALLEST.replace("\n", "\r\n"),
+        SMALLEST.replace("\n", "\r"),
         SMALLEST.replace('"recordings/a"', r"'.\recordings\a'"),
         SMALLEST.replace("recordings/a", " recordings/a/ "),
         SMALLEST.replace("Europe/Madrid", "europe/madrid"),
