@@ -10,6 +10,7 @@ from daskbgi.scene.exposure import MEASURED, has_colour
 from daskbgi.scene.mapping import ALIKE
 from daskbgi.scene.motion import STILL, TURN
 from daskbgi.scene.placing import PROBES, REACH, WIDE, View, find_view
+from daskbgi.scene.scene import shares_of
 from daskbgi.scene.states import DIM
 from daskbgi.scene.travel import TRAVEL, refuse_travel
 from daskbgi.scene.views import REAIMED, edges_line_up, has_features
@@ -48,7 +49,7 @@ def frame(previews: Array, levels: Array, times: Array, factor: int) -> Framing:
     strays = (distance(first.warps, IDENTITY, shape) > BUMPED * shape[1]).any()
     if len(seen) > 1 and (strays or not settled):
         refuse_travel(previews, seen)
-    kept, others = _dominant(views, levels)
+    kept, others = _dominant(views, levels, shares_of(times))
 
     warps = np.tile(IDENTITY, (count, 1, 1))
     placed, elsewhere = np.zeros((2, count), bool)
@@ -134,7 +135,7 @@ def _views(previews: Array, candidates: Array, least: float) -> list[View]:
     return views[:1] + [view for view in views[1:] if len(view.members)]
 
 
-def _dominant(views: list[View], levels: Array) -> tuple[list[View], list[View]]:
+def _dominant(views: list[View], levels: Array, shares: Array) -> tuple[list[View], list[View]]:
     """Split the views into those of the dominant camera position, largest first, and the others.
 
     What is in neither list is a thing that stood in front of the camera for a while.
@@ -157,7 +158,7 @@ def _dominant(views: list[View], levels: Array) -> tuple[list[View], list[View]]
                 break
         else:
             positions.append([view])
-    positions.sort(key=lambda position: -sum(len(view.members) for view in position))
+    positions.sort(key=lambda position: -sum(shares[view.members].sum() for view in position))
     return positions[0], [view for position in positions[1:] for view in position]
 
 

@@ -3,12 +3,13 @@
 import numpy as np
 
 from daskbgi.frames import Array, to_bytes
-from daskbgi.scene.cells import levels, spread
+from daskbgi.scene.cells import CELL, cut, detail, levels, spread, strength
 from daskbgi.scene.exposure import CLIPPED
 from daskbgi.scene.mapping import ALIKE, mapping
 from daskbgi.scene.placing import PROBES
 from daskbgi.scene.scene import Scene
 
+BLURRED = 0.5  # trust in the most smeared sample, which may still be the only view of a place
 KNEE = 215  # level from which cameras compress highlights, and then clip them
 
 
@@ -25,10 +26,12 @@ def relight(previews: Array, scene: Scene, state: int) -> tuple[Array, Array]:
     previews
         The same array if there was nothing to correct.
     trust
-        float32 (samples,): 1 in ``state``, less for samples mapped from another, and 0 for
-        those that were dropped or cannot be mapped.
+        float32 (samples,): 1 in ``state``, less for samples that are mapped from another or
+        smeared by shake, and 0 for those that were dropped or cannot be mapped.
     """
     trust = (scene.states == state).astype(np.float32)
+    if scene.warps is not None:
+        trust[trust > 0] = _sharpness(previews, np.flatnonzero(trust))
     others = [other for other in range(scene.states.max() + 1) if other != state]
     if scene.gains is None and not others:
         return previews, trust
@@ -46,6 +49,16 @@ def relight(previews: Array, scene: Scene, state: int) -> tuple[Array, Array]:
             for index in members:
                 relit[index] = to_bytes(change(relit[index]))
     return relit, trust
+
+
+def _sharpness(previews: Array, members: Array) -> Array:
+    """Rate a shaking camera's samples from BLURRED to 1, as a jolt smears the frame it falls in."""
+    sizes = np.array([strength(cut(detail(previews[[index]])))[:, 0] for index in members])
+    sizes /= previews[members, 1, ::CELL, ::CELL].mean(axis=(1, 2))[:, None] + 1
+    usual = np.median(sizes, axis=0)
+    strong = usual >= np.median(usual)
+    kept = np.median(sizes[:, strong] / (usual[strong] + 1e-9), axis=1)
+    return np.clip(kept / (0.85 * np.quantile(kept, 0.9) + 1e-9), BLURRED, 1)
 
 
 def _probes(members: Array) -> Array:

@@ -58,7 +58,7 @@ def mapping(sources: Array, targets: Array) -> Mapping | None:
     model = Mapping((np.exp(curves) * (np.arange(256) + BLACK)).astype("f4"), field, -BLACK, 0)
 
     missed = usual[1] - np.clip(model(usual[0]), 0, 255)
-    settled = settled.all(axis=0)
+    settled = settled[0] & settled[1]
     foreign = _foreign(detail(usual), missed) & settled
     quiet = min(1, NOISY / np.exp(np.median(ratios[:, shared]))) ** 2
     trust = MAPPED * max(0, 1 - foreign.mean() / FOREIGN) * quiet

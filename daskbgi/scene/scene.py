@@ -38,6 +38,17 @@ class Scene:
     grey: tuple[int, ...] = ()
 
 
+def shares_of(times: Array) -> Array:
+    """Return how much of the recording each sample stands for, as samples may come in bunches.
+
+    A gap in the recording counts like one of the longer steps.
+    """
+    steps = np.diff(times)
+    steps = np.minimum(steps, np.quantile(steps, 0.9, method="lower")) + 1e-9
+    shares = np.r_[steps[0], steps] + np.r_[steps, steps[-1]]
+    return shares / shares.sum()
+
+
 def spans(states: Array, times: Array, state: int) -> list[tuple[float, float]]:
     """Return the first and last time of each unbroken run of samples in ``state``."""
     edges = np.flatnonzero(np.diff(np.asarray(states) == state, prepend=False, append=False))

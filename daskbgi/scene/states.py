@@ -19,7 +19,8 @@ STARK = 0.55  # logarithm of a change in brightness that is a state however litt
 ENOUGH = 0.1  # share of the samples in which colour or good light is seen well enough to be shown
 DIM = 50  # level under which a state is poorly seen, if another is twice as bright
 EVEN = 2.5  # times its scatter over the cells that a change of exposure has to be
-DRIFTING = 0.035  # logarithm of a gain that few samples reach if the exposure is constant
+HELD = 0.35  # share of a state's time at one exposure that makes it the typical one
+DRIFTING = 0.07  # logarithm of a gain that few samples reach if the exposure is constant
 STEADY = 0.012  # logarithm of a gain that is not worth dividing out: 1.5 levels at mid-grey
 
 
@@ -41,8 +42,11 @@ def group(light: Light) -> Array:
     return labels
 
 
-def rank(labels: Array, light: Light) -> Array:
-    """Merge rare labels into their like, and number the states: 0 to show, then by size."""
+def rank(labels: Array, light: Light, shares: Array) -> Array:
+    """Merge rare labels into their like, and number the states: 0 to show, then by size.
+
+    ``shares`` is the part of the recording that each sample stands for.
+    """
     labels = labels.copy()
     while True:
         names, counts = np.unique(labels[labels >= 0], return_counts=True)
@@ -57,7 +61,8 @@ def rank(labels: Array, light: Light) -> Array:
         scatter = median_where(_apart(centres, pattern), members)
         repeated = (counts > 2) & (nearest > FLICKER**2 * scatter)
         lasting = counts >= WINDOW * np.maximum(np.count_nonzero(np.diff(members), axis=1), 2)
-        open_view = median_where(light.seen, members) > OPEN
+        several = (counts > 1) | (counts.sum() < 4)
+        open_view = several & (median_where(light.seen, members) > OPEN)
         passing = (nearest < APART) | ((counts < RARE * counts.sum()) & (nearest < 1))
         passing |= ~(repeated | lasting | open_view) & (nearest < STARK)
         if len(names) <= MOST and not passing.any():
@@ -65,30 +70,35 @@ def rank(labels: Array, light: Light) -> Array:
         lost = np.argmin(np.where(passing if passing.any() else True, counts * nearest, np.inf))
         labels[members[lost]] = names[apart[lost].argmin()]
 
-    fit = np.ones(len(names), bool)
+    fit, lengths = np.ones(len(names), bool), members @ shares
     for better in (level >= min(DIM, level.max(initial=0) / 2), ~grey):
-        if counts[fit & better].sum() >= ENOUGH * counts.sum():
+        if lengths[fit & better].sum() >= ENOUGH * lengths.sum():
             fit &= better
     # Brightness only settles a near tie.
-    merit = counts * level**0.15
-    order = np.lexsort((-counts, merit != merit[fit].max(initial=0)))
+    merit = lengths * level**0.15
+    order = np.lexsort((-lengths, merit != merit[fit].max(initial=0)))
     states = np.full(len(labels), -1)
     for state, index in enumerate(order):
         states[members[index]] = state
     return states
 
 
-def gains(light: Light) -> Array:
+def gains(light: Light, shares: Array) -> Array:
     """Return the factors (samples, 3) that bring the samples of a state to its typical exposure.
 
-    That is a median, and so never lies between two exposures. Samples that show more count more,
-    as a camera's automatic exposure follows what stands in front of it.
+    That is one that was held for long, or else the median, and so never lies between two. Samples
+    that show more count more, as a camera's automatic exposure follows what stands before it.
     """
     known = np.isfinite(light.level)
     if not known.any():
         return np.ones_like(light.gain)
     level = light.gain[known].mean(axis=1)
-    middle = np.quantile(level, 0.5, weights=(1 + light.seen[known]) ** 6, method="inverted_cdf")
+    weights = (shares * (1 + light.seen) ** 6)[known]
+    middle = np.quantile(level, 0.5, weights=weights, method="inverted_cdf")
+    some = level[spread(len(level), MEASURED)]
+    held = (np.abs(some[:, None] - level) < STEADY) @ weights
+    if held.max() > HELD * weights.sum():
+        middle = some[held.argmax()]
     away = np.median(light.gain[known][np.abs(level - middle) < STEADY / 2], axis=0) - light.gain
     # Shade from things in front darkens unevenly, and must not be brightened into scenery.
     size = np.abs(away).max(axis=1)

@@ -7,7 +7,7 @@ from daskbgi.scene import states as lighting
 from daskbgi.scene.cells import CELL, grid, levels, spread
 from daskbgi.scene.exposure import Light, measure
 from daskbgi.scene.framing import frame
-from daskbgi.scene.scene import DROPPED, Scene
+from daskbgi.scene.scene import DROPPED, Scene, shares_of
 from daskbgi.scene.warping import IDENTITY, warp_all
 
 GLANCE = 128  # samples that have to look steady and evenly lit for the others to be taken as such
@@ -31,17 +31,18 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
         If the camera moves throughout.
     """
     count, _, rows, columns = previews.shape
+    times = np.asarray(times, float)
     plain = Scene(np.zeros(count, int))
     if count < 2 or min(rows, columns) < 3 * CELL:
         return plain
     if count > 2 * GLANCE:
         some = spread(count, GLANCE)
-        glance = survey(previews[some], np.asarray(times)[some], factor)
+        glance = survey(previews[some], times[some], factor)
         if not glance.states.any() and glance.warps is None and glance.gains is None:
             return Scene(plain.states, warnings=glance.warnings)
 
-    brightness, cells = levels(previews), grid(rows, columns)
-    framing = frame(previews, brightness, np.asarray(times), factor)
+    brightness, cells, shares = levels(previews), grid(rows, columns), shares_of(times)
+    framing = frame(previews, brightness, times, factor)
     labels, lights = np.full(count, -1), []
     for members, matched, warps in framing.groups:
         for index in np.flatnonzero((warps != IDENTITY).any(axis=(1, 2))):
@@ -55,15 +56,16 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
     light = Light(*map(np.concatenate, zip(*lights, strict=True)))
     states, gains, grey = np.full(count, DROPPED), np.ones((count, 3), np.float32), []
     if labels.max() >= 0:
-        states[kept] = lighting.rank(labels[kept], light)
+        states[kept] = lighting.rank(labels[kept], light, shares[kept])
     for state in range(states.max() + 1):
         own = states[kept] == state
         # Against its own state a sample's light is even, where against all it need not be.
-        alone = measure(brightness[kept[own]], matched[own], cells) if states.max() else light
-        gains[kept[own] if states.max() else kept] = lighting.gains(alone)
+        members = kept[own] if states.max() else kept
+        alone = measure(brightness[members], matched[own], cells) if states.max() else light
+        gains[members] = lighting.gains(alone, shares[members])
         if light.colour[own].mean() < 0.5:
             grey.append(state)
-    states[kept] = _borrow(states, np.asarray(times))[kept]
+    states[kept] = _borrow(states, times)[kept]
     drifts = gains if (gains != 1).any() else None
     return Scene(states, framing.warps, framing.warnings, drifts, tuple(grey))
 

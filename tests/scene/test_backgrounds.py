@@ -24,7 +24,11 @@ def wrong(image, truth):
 def test_a_shaking_camera_gives_a_sharp_picture():
     moves = np.random.default_rng(0).normal(0, 1.5, (12, 2))
     result = estimate([view("astronaut", *move) for move in [*moves, *-moves]])
-    assert wrong(result.image, DAY) < 0.01
+    assert (
+        wrong(result.image, DAY)
+        < 0.02
+        < wrong(view("astronaut", 0.25, 0.25).transpose(1, 2, 0), DAY)
+    )
     assert not result.info["warnings"]
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from daskbgi.scene import register, survey, warp
+from daskbgi.scene import register, relight, survey, warp
 from tests.scene.footage import COLUMNS, PHOTOS, ROWS, film, view, with_van
 
 CENTRE = np.array([ROWS / 2, COLUMNS / 2, 1])
@@ -51,6 +51,17 @@ def test_shake_across_a_light_switch():
     scene = survey(*film(pictures, light=lambda n, picture: picture * (0.4 if n >= 14 else 1)))
     assert scene.states.tolist() == [0] * 14 + [1] * 10
     assert errors(scene, moves).max() < 0.1
+
+
+def test_samples_smeared_by_a_jolt_count_less():
+    moves, pictures = shaken("astronaut", 1.5, 12)
+    pictures[4] = np.mean(
+        [view("astronaut", *moves[4] + step) for step in np.linspace(-1, 1, 5)], 0
+    )
+    previews, times = film(pictures)
+    scene = survey(previews, times)
+    trust = relight(register(previews, scene), scene, 0)[1]
+    assert 0 < trust[4] < 0.9 and (np.delete(trust, 4) == 1).all()
 
 
 def test_rotation_is_taken_out():

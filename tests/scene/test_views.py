@@ -45,6 +45,12 @@ def test_two_views_of_equal_length_are_not_blended():
     assert scene.warps is None
 
 
+def test_a_bunch_of_samples_counts_for_the_time_it_spans():
+    previews, _ = film([view()] * 8 + [view("astronaut")] * 16)
+    times = np.r_[np.arange(8) * 10, 80 + np.arange(16)]
+    assert survey(previews, times).states.tolist() == [0] * 8 + [-1] * 16
+
+
 def test_a_slight_bump_is_aligned_and_reported():
     scene = survey(*film([view()] * 16 + [view("coffee", 1.5, -2)] * 8))
     assert not scene.states.any()
