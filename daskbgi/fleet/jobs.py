@@ -14,16 +14,16 @@ from daskbgi.fleet.leases import Lease
 from daskbgi.fleet.places import Place
 from daskbgi.fleet.publishing import publish
 from daskbgi.fleet.records import Record
-from daskbgi.methods import load
-from daskbgi.methods.params import build
+from daskbgi.fleet.settings import Recipe
 from daskbgi.pipeline.estimating import estimate
 from daskbgi.pipeline.executors import Executor
 from daskbgi.pipeline.session import session
 from daskbgi.result import Result
 from daskbgi.sources import Segment, locate
 
-# Share of a stored result's readable seconds that counts as no less. Lengths are partly estimates.
-AS_MUCH = 0.95
+# Shares of a stored result's readable seconds that count as no less, since those are estimates:
+# in general, and where all of its recordings are still there, so that only an outage explains less.
+AS_MUCH, AS_MUCH_OF_SAME = 0.95, 0.75
 
 State = Literal["todo", "done", "current", "kept", "empty", "failed"]
 
@@ -66,14 +66,13 @@ def plan(camera: Camera, day: date, zone: tzinfo, output: Place, force: bool) ->
     """List a camera-day's recordings, and compare them with its stored result."""
     span = window(day, zone, camera.recipe.hours)
     start, end = (moment.astimezone(zone).isoformat() for moment in span)
-    job = Job(
-        camera, span, zone, [], None, force, Outcome(camera.name, str(day), "empty", "", start, end)
-    )
+    blank = Outcome(camera.name, str(day), "empty", start=start, end=end)
+    job = Job(camera, span, zone, [], None, force, blank)
     place = output / records.folder_name(camera.name) / str(day)
     try:
         files, stored = _recordings(camera, day, zone), records.read(place)
         own = [file for file in files if file.begins >= span.start] or files
-        counted = replace(job.outcome, files=len(own), bytes=sum(file.size for file in own))
+        counted = replace(blank, files=len(own), bytes=sum(file.size for file in own))
         job = replace(job, files=files, stored=stored, outcome=counted)
         return replace(job, outcome=job.ended(*_decide(job, place)))
     except (OSError, InputError) as error:
@@ -124,7 +123,7 @@ def _less(reason: str) -> str:
 def _settings(job: Job) -> dict[str, Any]:
     """Return what was asked for. A parameter left at its default is not part of the digest."""
     recipe = job.camera.recipe
-    defaults = vars(build(load(recipe.method).params, {}))
+    defaults = vars(Recipe(method=recipe.method).checked_params())
     chosen = {
         k: value for k, value in vars(recipe.checked_params()).items() if value != defaults[k]
     }
@@ -152,15 +151,15 @@ def compute(job: Job, executor: Executor, scratch: str | None) -> Result | None:
         files = files[1:]
     if not files:
         return None
-    inputs = segments(job, files)
-    start, end = job.window if inputs[0].begins else (None, None)
+    # In seconds, which also serve where the files turn out to be longer than their names allow.
+    start, end = ((moment - files[0].begins).total_seconds() for moment in job.window)
     return estimate(
-        inputs,
+        segments(job, files),
         method=recipe.method,
         samples=recipe.samples,
         params=recipe.params,
-        start=start if files[0].begins < job.window.start else None,
-        end=end,
+        start=start if start > 0 else None,
+        end=end if files[0].timed else None,
         scheduler=executor,
         scratch=scratch,
     )
@@ -192,7 +191,8 @@ def store(job: Job, result: Result, lease: Lease) -> Outcome:
         same = stored["window"] == head["window"] and records.has_all(
             lease.output / folder / outcome.date, job.files
         )
-        if not same and readable < AS_MUCH * stored["footage"]["seconds"] * stored["coverage"]:
+        share = AS_MUCH_OF_SAME if same else AS_MUCH
+        if readable < share * stored["footage"]["seconds"] * stored["coverage"]:
             return job.ended("kept", _less(outcome.reason))
     files = records.pack(result, head, job.files, job.camera.recorder.root)
     publish(lease, folder, outcome.date, files)

@@ -51,7 +51,7 @@ def _published(folder: Place) -> dict[str, Any]:
     """Return the notes on the picture that is there, if they are about that picture."""
     notes = (folder / NOTES).read_json()
     sizes = {entry.name: entry.size for entry in folder.entries()}
-    whole = notes.get("format") == records.FORMAT and sizes.get(PICTURE) == notes["bytes"]
+    whole = notes.get("format") == records.FORMAT and sizes.get(PICTURE) == notes.get("bytes")
     return notes if whole else {}
 
 

@@ -11,7 +11,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from daskbgi.errors import DaskbgiError
 from daskbgi.files import Location, writing
 from daskbgi.fleet import jobs, overview, projection, publishing, settings, upkeep
 from daskbgi.fleet.cameras import gather, nothing_found
@@ -165,7 +164,7 @@ def _work(
         for name, update in sorted(updates.items()):
             try:
                 summary.warnings += update.result()
-            except (OSError, DaskbgiError) as error:
+            except Exception as error:  # whatever it is, it concerns one camera
                 summary.errors.append(f"{name}: latest.png was not updated: {error}")
         with writing(str(output)):
             publishing.recover(lease)  # what had to stay while an overlapping run was alive

@@ -131,6 +131,12 @@ def test_a_new_view_is_shown_at_once_and_filled_only_from_itself(days, new):
     assert days.verdict == "ok" and list(days.notes["leaned_on"]) == [day(3), day(4)]
 
 
+@pytest.mark.parametrize("size", [(1, 1), (2, 90), (17, 9)])
+def test_any_size_of_picture_will_do(days, size):
+    tiny = EMPTY[: size[0], : size[1]]
+    assert days.add(tiny, 255 - tiny, tiny, confidence=0.6).shape == tiny.shape
+
+
 def test_a_new_resolution_is_no_move(days):
     larger = EMPTY.repeat(2, axis=0).repeat(2, axis=1)
     assert np.array_equal(days.add(EMPTY, larger), larger)

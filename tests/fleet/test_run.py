@@ -102,6 +102,15 @@ def test_more_bytes_of_less_readable_footage_replace_nothing(site):
     assert site.result("door")["id"] == made
 
 
+def test_footage_that_has_become_unreadable_replaces_nothing(site):
+    paths = [site.record("door", time=f"{hour}0000") for hour in (10, 11, 12)]
+    daskbgi.run(site.file, date=DAY)
+    for path in paths[1:]:
+        path.write_bytes(bytes(len(clip())))
+    site.configure('method = "median"')
+    assert states(daskbgi.run(site.file, date=DAY)) == {("door", DAY): "kept"}
+
+
 def test_a_day_is_made_from_its_own_hours_alone(site):
     site.record("late", time="235959", data=encoded([view(1)] * 5 + [view(2)] * 20))
     site.record("long", time="075956", data=encoded([view(2)] * 20 + [view(1)] * 5))
@@ -113,6 +122,12 @@ def test_a_day_is_made_from_its_own_hours_alone(site):
     }
     for camera in ("late", "long"):
         assert error(site.output / camera / DAY / "background.png", view(1)) < 0.01
+
+
+def test_files_that_are_longer_than_their_names_allow_still_give_a_result(site):
+    for second in range(3):
+        site.record("door", time=f"12000{second}", data=clip(frames=20))
+    assert states(daskbgi.run(site.file, date=DAY)) == {("door", DAY): "done"}
 
 
 def test_damaged_files_are_named_and_any_readable_footage_gives_a_result(site):
