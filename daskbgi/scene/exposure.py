@@ -86,8 +86,8 @@ def has_colour(levels: Array, matched: Array) -> Array:
     grey = (np.abs(colours).max(axis=1) > GREY).mean(axis=1) < COLOURED / 2
     shared = matched[~grey] & (4 * matched[grey].sum(axis=0) >= grey.sum())
     known = shared.sum(axis=0) >= np.clip(len(shared), 1, 3)
-    # One or two grey samples are more likely a clear view of grey scenery than a night.
-    share = 2 * PARKED if 0 < grey.sum() < 3 < len(shared) else COLOURED
+    # A few grey samples are more likely a clear view of grey scenery than a night.
+    share = 2 * PARKED if 0 < grey.sum() < max(len(grey) / 5, min(3, len(shared) - 1)) else COLOURED
     needed = share * max(known.sum(), len(known) / (3 if len(shared) > 2 else 1.5))
     in_shared = np.sum(known & _lasting(colours[~grey], shared)) > needed
     all_over = len(shared) > 5 and _lasting(colours[~grey], shared | True).mean() > PARKED

@@ -9,12 +9,12 @@ from daskbgi.scene.cells import detail, grid, spread
 from daskbgi.scene.exposure import MEASURED, has_colour
 from daskbgi.scene.mapping import ALIKE
 from daskbgi.scene.motion import STILL, TURN
-from daskbgi.scene.placing import PROBES, REACH, WIDE, View, find_view
+from daskbgi.scene.placing import PROBES, WIDE, View, find_view
 from daskbgi.scene.scene import shares_of
 from daskbgi.scene.states import DIM
 from daskbgi.scene.travel import TRAVEL, refuse_travel
 from daskbgi.scene.views import REAIMED, edges_line_up, has_features
-from daskbgi.scene.warping import IDENTITY, compose, distance, invert, warp
+from daskbgi.scene.warping import IDENTITY, compose, distance, invert
 
 SHAKE = 0.6  # pixels at full size: a camera that moves less is steady
 FINEST = 0.09  # preview pixels: a smaller movement cannot be told from compression and shadows
@@ -22,7 +22,15 @@ VIEWS = 6  # searched for at most
 FLAT = 1.0  # levels by which a cell of a blank picture may differ from the mean of its neighbours
 BUMPED = 0.03  # share of the width: a camera that stays this far away lacks too much of the view
 RESTING = 0.3  # share of the samples in one position, if the camera has a resting place
+SMEARED = 0.6  # correlation of coarse brightness that a jolt leaves between frames of one view
 NIGHT = 2.5  # ratio of brightness beyond which two pictures of one view may share no detail
+
+
+_NOTES = (
+    "are blank (dark, or the lens was covered) and were left out",
+    "show another view (the camera was moved, or two cameras are mixed) and were left out",
+    "were taken with the camera slightly moved, and were aligned to the rest",
+)
 
 
 class Framing(NamedTuple):
@@ -81,18 +89,8 @@ def frame(previews: Array, levels: Array, times: Array, factor: int) -> Framing:
         if members.any():
             groups.append((np.flatnonzero(members), matched[members], maps[members]))
 
-    notes = [
-        (blank, "are blank (dark, or the lens was covered) and were left out"),
-        (
-            elsewhere,
-            "show another view (the camera was moved, or two cameras are mixed) and were left out",
-        ),
-        (
-            bumped & ~dropped,
-            "were taken with the camera slightly moved, and were aligned to the rest",
-        ),
-    ]
-    warnings = [_note(which, times, text) for which, text in notes if which.any()]
+    found = zip((blank, elsewhere, bumped & ~dropped), _NOTES, strict=True)
+    warnings = [_note(which, times, text) for which, text in found if which.any()]
     if not (landmarks or others or any(view.solid for view in kept)) and _detailed(previews, seen):
         warnings.append(
             "little fixed scenery was found: the camera may move, or the scene is hardly ever seen"
@@ -138,37 +136,31 @@ def _views(previews: Array, candidates: Array, least: float) -> list[View]:
 def _dominant(views: list[View], levels: Array, shares: Array) -> tuple[list[View], list[View]]:
     """Split the views into those of the dominant camera position, largest first, and the others.
 
-    What is in neither list is a thing that stood in front of the camera for a while.
+    What is in neither list is a thing that stood before the camera, or a run of smeared frames.
     """
     positions: list[list[View]] = []
     for view in sorted(views, key=lambda view: -len(view.members)):
         for position in positions:
             main = position[0]
-            wide = main.template.grid.cover(main.matched.any(axis=0)) >= WIDE
-            if edges_line_up(main.template.picture, view.template.picture) or _other_light(
-                main, view, levels
+            pair = np.array([np.median(levels[each.members], axis=0) for each in (main, view)])
+            pair = pair[..., main.template.grid.inner]
+            dim, bright = np.sort(pair.mean(axis=(1, 2)))
+            infrared = has_colour(pair, np.ones_like(pair[:, 0], bool)).sum() == 1
+            if (
+                edges_line_up(main.template.picture, view.template.picture)
+                or dim < min(DIM, bright / NIGHT)
+                or (infrared and not (main.solid and view.solid))
             ):
                 position.append(view)
                 break
-            # Samples that a jolt has blurred resemble each other more than they do the rest.
-            shifts = main.template.peaks(view.template.picture, REACH)
-            shifted = (warp(view.template.picture, shift, main.template.shape) for shift in shifts)
-            jolted = any(edges_line_up(main.template.picture, picture) for picture in shifted)
-            if jolted or not (wide and view.solid):
+            wide = main.template.grid.cover(main.matched.any(axis=0)) >= WIDE
+            shakes = (main.warps != IDENTITY).any(axis=(1, 2)).mean() > 0.5
+            if not (wide and view.solid) or (shakes and np.corrcoef(*pair[:, 1])[0, 1] > SMEARED):
                 break
         else:
             positions.append([view])
     positions.sort(key=lambda position: -sum(shares[view.members].sum() for view in position))
     return positions[0], [view for position in positions[1:] for view in position]
-
-
-def _other_light(first: View, second: View, levels: Array) -> bool:
-    """Tell whether night may be the reason why two views share no detail."""
-    pair = np.array([np.median(levels[view.members], axis=0) for view in (first, second)])
-    pair = pair[..., first.template.grid.inner]
-    dim, bright = np.sort(pair.mean(axis=(1, 2)))
-    infrared = has_colour(pair, np.ones_like(pair[:, 0], bool)).sum() == 1
-    return bool(dim < min(DIM, bright / NIGHT) or (infrared and not (first.solid and second.solid)))
 
 
 def _from_rest(warps: Array, shape: tuple[int, ...]) -> Array:
@@ -212,6 +204,6 @@ def _whole_pixels(warps: Array, factor: int) -> Array:
 def _held(warps: Array, shape: tuple[int, ...]) -> Array:
     """Tell in which samples a camera that does not shake stays put for three in a row."""
     same = distance(warps[1:], warps[:-1], shape) < 2 * STILL
-    if len(warps) < 3 or same.mean() < 0.5:
+    if len(warps) < 3 or same.mean() < 0.7:
         return np.zeros(len(warps), bool)
     return np.convolve(same[1:] & same[:-1], np.ones(3)) > 0

@@ -6,17 +6,17 @@ import numpy as np
 
 from daskbgi.frames import Array
 from daskbgi.scene.cells import CELL, cut, detail, levels, unit
-from daskbgi.scene.exposure import BLACK
+from daskbgi.scene.exposure import BLACK, PARKED
 from daskbgi.scene.warping import IDENTITY, warp
 
-MAPPED = 0.5  # trust in a sample of another state that maps perfectly
+MAPPED = 0.9  # trust in a sample of another state that maps perfectly
 ALIKE = 10  # levels within which two pictures of a place agree
 CLOSE = 0.88  # correlation of a match, when it is the best of hundreds of pairs
 SHARED = 0.1  # share of the cells that have to match for a change of light to be fitted
 TONE = 12.0  # levels over which a tone curve is smoothed
 SMOOTH = 0.07  # logarithm by which light changes from one cell to the next, away from a shadow
 THIN = 2  # pixels either side: a narrower difference is a shadow's edge and not an object
-FOREIGN = 0.6  # share of the picture that differs after mapping, at which trust ends
+ROUGH = 0.1  # share of the picture that the smooth model misses, at which trust is halved
 NOISY = 3.0  # gain beyond which a mapped sample is more noise than picture, and trust falls
 
 
@@ -61,7 +61,8 @@ def mapping(sources: Array, targets: Array) -> Mapping | None:
     settled = settled[0] & settled[1]
     foreign = _foreign(detail(usual), missed) & settled
     quiet = min(1, NOISY / np.exp(np.median(ratios[:, shared]))) ** 2
-    trust = MAPPED * max(0, 1 - foreign.mean() / FOREIGN) * quiet
+    rough = np.mean((np.abs(missed).max(axis=0) > ALIKE) & settled & ~foreign)
+    trust = MAPPED * quiet * np.clip(2 - foreign.mean() / PARKED, 0, 1) / (1 + rough / ROUGH)
     return model._replace(offset=missed * (settled & ~foreign) - BLACK, trust=float(trust))
 
 

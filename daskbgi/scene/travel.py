@@ -29,7 +29,9 @@ def refuse_travel(previews: Array, candidates: Array) -> None:
         else:
             steps.append(float(distance(matrix, IDENTITY, shape)))
             path.append(compose(matrix, path[-1]))
-        if unknown > MOSTLY * (len(probes) - 1):
+        reached = distance(np.array(path), IDENTITY, shape).max()
+        shaking = len(steps) == PROBES // 3 and reached < min(sum(steps) / 3, TRAVEL * shape[1])
+        if shaking or unknown > MOSTLY * (len(probes) - 1):
             return
     if np.count_nonzero(steps) < MOSTLY * len(steps):
         return
@@ -39,9 +41,8 @@ def refuse_travel(previews: Array, candidates: Array) -> None:
     journey = np.quantile(apart, 0.9, method="higher") / shape[1]
     # A swaying camera turns back within a few steps, so steady progress counts sooner.
     straight = len(steps) > 6 and apart[0, -1] > 0.9 * sum(steps)
-    if journey > (
-        TRAVEL if straight else np.clip(2.5 * np.median(steps) / shape[1], 2 * TRAVEL, FAR)
-    ):
+    wandering = np.clip(2.5 * np.median(steps) / shape[1], 2 * TRAVEL, FAR)
+    if journey > (TRAVEL if straight else wandering):
         raise InputError(
             f"the camera moves throughout (the view travels {apart.max() / shape[1]:.0%} of its "
             "width), and a background needs a fixed camera: choose a part in which it rests"

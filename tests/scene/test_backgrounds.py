@@ -77,7 +77,7 @@ def test_darkness_alone_still_gives_a_picture():
 
 
 @pytest.mark.parametrize("name", ["Foliage", "Snellen", "PeopleAndFoliage", "Board"])
-@pytest.mark.parametrize("samples", [6, 32])
+@pytest.mark.parametrize("samples", [6, 100])
 def test_real_leaves_and_people_are_all_kept(real_data, name, samples):
     info = daskbgi.estimate(real_data / "sbi" / name / "input.mp4", samples=samples).info
     assert [state["samples"] for state in info["states"]] == [info["read"]["samples"]]

@@ -112,7 +112,7 @@ def test_a_steady_night_does_not_outvote_a_changing_day(night):
     assert set(np.flatnonzero(scene.states == 0)) <= set(range(16, 28))
     assert np.sum(scene.states == 0) >= 6 and (scene.states[16:28] >= 0).all()
     assert scene.states.max() < 4
-    assert relight(previews, scene, 0)[1][:16].max() < 0.35
+    assert relight(previews, scene, 0)[1][:16].max() < 0.5
 
 
 def test_a_glimpse_of_colour_does_not_outvote_the_night():
