@@ -1,8 +1,7 @@
-"""The executor of a camera-day: it has a time limit and a home worker, and stops with the run."""
+"""An executor whose tasks have a time limit, and whose waits end when the run does."""
 
 import secrets
 import threading
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
@@ -33,9 +32,6 @@ class Limits:
         self.overrun: set[str] = set()
         self.visible: set[tuple[str, str]] = set()
         self.stopping = threading.Event()
-        self._workers: dict[str, int] = {}
-        self._homes: dict[str, str] = {}
-        self._lock = threading.Lock()
 
     def check(self) -> None:
         """Raise Stopped if the run is ending, or has lost its cluster."""
@@ -45,27 +41,9 @@ class Limits:
     def threads(self) -> int:
         """Return how many tasks the cluster can run at once just now."""
         try:
-            self._workers = self.client.nthreads()
+            return sum(self.client.nthreads().values())
         except Exception as error:  # the type depends on how far the client got in closing
             raise Stopped from error
-        return sum(self._workers.values())
-
-    def home(self, job: str) -> str | None:
-        """Return the worker that should run a job's next tasks, or None for any.
-
-        While every worker has a camera-day of its own, spreading one would only move its samples.
-        """
-        with self._lock:
-            workers = self._workers
-            if workers and self._homes.get(job) not in workers:
-                guests = Counter(self._homes.values())
-                self._homes[job] = min(workers, key=lambda one: guests[one] / workers[one])
-            return self._homes.get(job) if len(self._homes) >= len(workers) else None
-
-    def leave(self, job: str) -> None:
-        """Free a job's place on its worker."""
-        with self._lock:
-            self._homes.pop(job, None)
 
 
 @contextmanager
@@ -87,19 +65,14 @@ class LimitedCluster(Cluster):
     def __init__(self, limits: Limits, root: str) -> None:
         super().__init__(limits.client)
         self._limits, self._root, self._job = limits, root, secrets.token_hex(8)
-
-    def _terms(self) -> dict[str, Any]:
-        terms: dict[str, Any] = {ANNOTATION: (self._limits.topic, self._job, self._limits.seconds)}
-        if home := self._limits.home(self._job):
-            terms |= {"workers": [home], "allow_other_workers": True}
-        return terms
+        self._terms = {ANNOTATION: (limits.topic, self._job, limits.seconds)}
 
     def hold(self, values: list[Delayed], tick: Tick) -> list[Delayed]:
-        with dask.annotate(**self._terms()):
+        with dask.annotate(**self._terms):
             return super().hold(values, tick)
 
     def fetch(self, values: list[Delayed], tick: Tick) -> list[Any]:
-        with dask.annotate(**self._terms()):
+        with dask.annotate(**self._terms):
             return super().fetch(values, tick)
 
     def check_visible(self, locations: Sequence[str], what: str) -> None:
@@ -110,10 +83,6 @@ class LimitedCluster(Cluster):
                 self._limits.check()
             super().check_visible(locations, what)
             self._limits.visible.add((self._root, what))
-
-    def stop(self) -> None:
-        self._limits.leave(self._job)
-        super().stop()
 
     def completed(self, futures: list[Any]) -> Iterator[Any]:
         ended: SimpleQueue[Any] = SimpleQueue()

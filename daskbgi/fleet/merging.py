@@ -59,7 +59,7 @@ def merge(nights: list[Night], accept_after: int) -> Merge:
         proposed[differs & seen] = day[differs & seen]
         accepted = _as_wholes(differs, row >= accept_after, differs & seen)
         held = (differs & ~accepted) | solid(~seen & (sure > confidence + BETTER))
-        taken = ~ndimage.maximum_filter(held, MARGIN)
+        taken = ~ndimage.maximum_filter(held, MARGIN) | ndimage.maximum_filter(accepted, 3)
         source[taken], believed[taken], sure[taken] = number, day[taken], confidence[taken]
         row[accepted] = 0
     return Merge(source, float(changed(*days[-2:]).mean()) if len(days) > 1 else None)
@@ -73,7 +73,7 @@ def _typical(days: list[Array]) -> Array:
 
 def _as_wholes(regions: Array, marked: Array, counted: Array) -> Array:
     """Return ``marked`` within ``regions``, with each region that mostly agrees made uniform."""
-    share = share_by_region(regions, marked, counted)
+    share = share_by_region(ndimage.maximum_filter(regions, MARGIN), marked, counted) * regions
     return (share > 1 - DISSENT) | ((share >= DISSENT) & solid(marked & regions))
 
 

@@ -19,8 +19,8 @@ DARK_LEVEL, DARK_SHARE = 16, 0.25
 DIM_SHARE, UNSURE_SHARE = 0.5, 0.5
 # Share of the usual detail that is left when a lens is covered, but still shows a burnt-in clock.
 COVERED_SHARE = 0.15
-# Colour below which a picture is grey, as under infrared; and the same as a share of the usual.
-GREY, GREY_SHARE = 0.04, 0.3
+# Spreads of the channels, as shares of the brightness: the most under infrared, and the least seen.
+GREY, FAINT_COLOUR = 0.06, 0.015
 # Share of the expected samples that must have been readable.
 LEAST_COVERAGE = 0.25
 # Share of the picture's size within which two days of one view lie: twice same_view's slack.
@@ -50,14 +50,16 @@ class Night:
         return float(self.image.mean())
 
     @cached_property
-    def colour(self) -> float:
-        """How far channels differ, as a share of the brightness. An even tint does not count."""
-        planes = np.moveaxis(self.image[::2, ::2], -1, 0).reshape(3, -1).astype(np.float32)
-        planes /= planes.mean(axis=1, keepdims=True) + 1
-        return float(np.ptp(planes, axis=0).mean())
+    def colour(self) -> Array:
+        """The spread of the channels, beyond an even tint, that 30% and 2% of the pixels exceed."""
+        planes = np.log(self.image[::2, ::2].reshape(-1, 3).T + np.float32(self.brightness + 1))
+        tints = planes - planes[1]
+        tints -= np.median(tints, axis=1, keepdims=True)
+        return 2 * np.quantile(np.ptp(tints, axis=0), [0.7, 0.98])
 
     def greyer(self, other: "Night") -> bool:
-        return self.colour < min(GREY, GREY_SHARE * other.colour)
+        """Tell whether this has no colour, and ``other`` more of it than a van would add."""
+        return self.colour[1] < GREY and other.colour[0] > self.colour[1] + FAINT_COLOUR
 
     @cached_property
     def contrast(self) -> float:
@@ -78,7 +80,7 @@ class Night:
         """Take out the pixel or two by which a mount drifts from day to day."""
         if base.featureless:
             return self
-        fine = detail(np.ascontiguousarray(np.moveaxis([base.image, self.image], -1, 1)))
+        fine = detail(np.ascontiguousarray(np.moveaxis(np.stack([base.image, self.image]), -1, 1)))
         found = Template(fine[0]).align(fine[1], DRIFT)
         if found is None:
             return self

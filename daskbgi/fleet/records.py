@@ -92,9 +92,9 @@ def _stored_lines(day: Place) -> set[bytes]:
 def pack(result: Result, head: Record, files: list[File], root: Place) -> Files:
     """Return the content of a day's folder. ``head`` says which day it is, and for what."""
     info, lines = result.info, listing(files)
-    confidence = outputs.confidence_image(result)
+    confidence, states = outputs.confidence_image(result), outputs.state_files(result)
     content = {
-        BACKGROUND: encode_image(result.image, ".png"),
+        BACKGROUND: next(iter(states.values())),  # the first state's picture, already encoded
         CONFIDENCE: encode_image(confidence, ".png"),
         VARIANCE: encode_image(result.variance, ".tif"),
         PREVIEW: encode_image(
@@ -102,7 +102,7 @@ def pack(result: Result, head: Record, files: list[File], root: Place) -> Files:
         ),
         INPUTS: gzip.compress(lines, 1, mtime=0),
     }
-    content |= {f"{STATES}/{name}": data for name, data in outputs.state_files(result).items()}
+    content |= {f"{STATES}/{name}": data for name, data in states.items()}
     read = info["read"]
     record = {
         "format": FORMAT,

@@ -85,6 +85,11 @@ def test_another_van_each_day_is_no_lasting_change(days):
     assert error(days.add(EMPTY, *(with_van(EMPTY, colour) for colour in colours)), EMPTY) == 0
 
 
+def test_a_red_van_does_not_make_a_grey_scene_look_like_infrared(days):
+    assert error(days.add(INFRARED, with_van(INFRARED, (200, 40, 40))), INFRARED) == 0
+    assert np.array_equal(days.add(INFRARED), INFRARED) and days.verdict == "ok"
+
+
 def test_a_day_without_the_van_breaks_its_row(days):
     assert error(days.add(EMPTY, PARKED, PARKED, EMPTY, PARKED), EMPTY) == 0
 
