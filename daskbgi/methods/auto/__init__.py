@@ -1,8 +1,8 @@
 """The default method. It decides on small previews, then says how to mix the full-size samples.
 
 For each tile, ``candidates`` gathers what ``clustering``, ``mosaic`` and ``outline`` find at each
-location. ``reconstruction`` then chooses among the candidates of all locations together, with
-``labelling`` and ``palette``, and ``blending`` weighs the samples against that choice.
+location. In ``reconstruction``, ``choice`` picks among the candidates of all locations together,
+with ``labelling`` and ``palette``, and ``blending`` weighs the samples against the winners.
 """
 
 from daskbgi.methods.auto.candidates import analyse

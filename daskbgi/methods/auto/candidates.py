@@ -1,5 +1,6 @@
 """Per location: PCA, motion and clustering turn the samples into a few candidates."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from daskbgi.methods.auto.mosaic import longest_absence, mosaic
 from daskbgi.methods.auto.outline import outline_evidence
 from daskbgi.methods.auto.params import Params
 from daskbgi.methods.blocks import split
+from daskbgi.methods.compose import WORK_SIZE
 from daskbgi.methods.contract import PreviewTile
 from daskbgi.methods.pca import project
 
@@ -24,6 +26,8 @@ WELL_SEEN = 4.0
 LONG_ABSENCE = 5
 # The cost of being a mosaic, which no single sample vouches for.
 MOSAIC = 1.0
+# The cost of being seen only in samples of no trust, which were mapped from another light.
+OTHER_LIGHT = 2.0
 # The cost of being darker by a factor of e. Objects cast shadows far more often than light.
 SHADOW = 0.5
 # Levels added before brightness is compared, since ratios of dark levels are noise.
@@ -60,29 +64,23 @@ def analyse(tile: PreviewTile, params: Params) -> tuple[PreviewTile, Candidates]
     """Find the candidates of every location of a tile."""
     usable = tile.trust > 0
     images = tile.images if usable.all() else tile.images[usable]
+    trust = tile.trust[usable].astype(np.float32)
     own = slice(tile.rows.start // params.block, -(-tile.rows.stop // params.block))
     windows = split(images, params.block, HALO)[own]
-    grid, samples = windows.shape[:2], len(images)
+    grid = windows.shape[:2]
     blocks = np.ascontiguousarray(windows).reshape(-1, *windows.shape[2:])
 
     features, texture, levels = _features(split(_pool(images), params.block // 2, HALO // 2)[own])
     scores, _, _ = project(features, COMPONENTS)
-    trust = tile.trust[usable].astype(np.float32)
     clusters = cluster(scores, texture, _darkness(levels), trust, grid[1], params.candidates)
-    means = clusters.shares @ blocks.reshape(len(blocks), samples, -1).astype(np.float32)
-    pieced, pieced_repeats = _mosaics(blocks, clusters)
-
-    patches = np.concatenate(
-        [to_bytes(means).reshape(len(blocks), -1, *blocks.shape[2:]), pieced], 1
-    )
-    repeats = np.where(clusters.shares.any(axis=2), clusters.repeats, -1)
-    sightings = np.concatenate([repeats, pieced_repeats], axis=1) + 1
-    costs = np.concatenate([clusters.costs, rarity(pieced_repeats.clip(0), samples) + MOSAIC], 1)
+    kinds = _means(blocks, clusters, trust), *_mosaics(blocks, clusters, trust)
+    patches, sightings, costs = (np.concatenate(part, axis=1) for part in zip(*kinds, strict=True))
     costs += SHADOW * _darkness(patches.reshape(*costs.shape, -1).mean(axis=2, dtype=np.float32))
     labels = np.full((len(blocks), len(usable)), -1, np.int8)
     labels[:, usable] = clusters.labels
-    found = patches, sightings, costs, outline_evidence(patches, sightings), labels
-    return tile, Candidates(*(a.reshape(*grid, *a.shape[1:]) for a in (*found, clusters.tolerance)))
+    outlines = outline_evidence(patches, sightings)
+    found = patches, sightings, costs, outlines, labels, clusters.tolerance
+    return tile, Candidates(*(array.reshape(*grid, *array.shape[1:]) for array in found))
 
 
 def _pool(images: Array) -> Array:
@@ -110,20 +108,31 @@ def _darkness(levels: Array) -> Array:
     return -np.log(levels + BLACK)
 
 
-def _mosaics(blocks: Array, clusters: Clusters) -> tuple[Array, Array]:
-    """Return two more patches for each location, and their repeats: -1 where there is none."""
-    patches = np.zeros((len(blocks), 2, *blocks.shape[2:]), np.uint8)
-    repeats = np.full((len(blocks), 2), -1, np.float32)
+def _means(blocks: Array, clusters: Clusters, trust: Array) -> tuple[Array, Array, Array]:
+    """Return the patches, sightings and costs of the clusters' means."""
+    flat = blocks.reshape(*blocks.shape[:2], -1)
+    patches = np.empty((*clusters.costs.shape, *blocks.shape[2:]), np.uint8)
+    step = max(1, WORK_SIZE // flat[0].size)
+    for start in range(0, len(flat), step):
+        some = slice(start, start + step)
+        means = clusters.shares[some] @ flat[some].astype(np.float32)
+        patches[some] = to_bytes(means).reshape(patches[some].shape)
+    lit = ((clusters.shares > 0) * trust).max(axis=2)
+    return patches, (clusters.repeats + 1) * (lit > 0), clusters.costs + OTHER_LIGHT * (1 - lit)
+
+
+def _mosaics(blocks: Array, clusters: Clusters, trust: Array) -> Iterator[tuple[Array, ...]]:
+    """Yield the same for two kinds of mosaic, at the locations that need them."""
+    locations, samples = clusters.labels.shape
     crowded = (clusters.labels < 0).any(axis=1)
     absent = longest_absence(clusters.labels == 0)
-    kinds = (
-        (
-            clusters.repeats[:, 0] < WELL_SEEN * max(1, plenty(blocks.shape[1])),
-            np.ones_like(absent),
-        ),
+    for wanted, allowed in (
+        (clusters.repeats[:, 0] < WELL_SEEN * max(1, plenty(samples)), np.ones_like(absent)),
         (absent.sum(axis=1) >= LONG_ABSENCE, absent),
-    )
-    for slot, (wanted, allowed) in enumerate(kinds):
+    ):
+        patches = np.zeros((locations, 1, *blocks.shape[2:]), np.uint8)
+        repeats = np.zeros((locations, 1), np.float32)
         if len(where := np.flatnonzero(crowded & wanted)):
-            patches[where, slot], repeats[where, slot] = mosaic(blocks, where, allowed[where])
-    return patches, repeats
+            patches[where, 0], repeats[where, 0] = mosaic(blocks, where, allowed[where])
+        costs = rarity(repeats, samples) + MOSAIC + OTHER_LIGHT * (1 - trust.mean())
+        yield patches, (repeats + 1) * (crowded & wanted)[:, None], costs

@@ -34,7 +34,7 @@ MOTION = 0.4
 # so that the poses of one object do not use up a location's candidates.
 VARIETY_LEVELS = 20.0
 VARIETY = 1.5
-# Likewise for each factor of e in darkness, so that a rare view without a shadow gets a place.
+# Likewise, for the last place, each factor of e in darkness: a rare view without a shadow gets in.
 DARKNESS = 3.0
 
 
@@ -97,7 +97,6 @@ def cluster(
     rare = rarity(repeats, samples)
     costs = rare + MOTION * motion
     ranks = costs.copy()
-    later = costs + DARKNESS * darkness
     norms = np.einsum("lsc,lsc->ls", scores, scores)
     each = np.arange(locations)
     centres = np.zeros((locations, most), np.intp)
@@ -112,9 +111,9 @@ def cluster(
         shares[:, number] = joined * trust / (1 + relative**2)
         labels[joined] = number
         crowding = VARIETY * np.minimum(rare, 1) / (1 + squares / VARIETY_LEVELS**2)
-        ranks = np.where(
-            labels >= 0, np.inf, np.maximum(ranks if number else later, later + crowding)
-        )
+        ranks = np.where(joined, np.inf, np.maximum(ranks, costs + crowding))
+        if number == most - 2:
+            ranks += DARKNESS * darkness
     shares /= np.maximum(shares.sum(axis=2, keepdims=True), 1e-9)
     at = each[:, None], centres
     return Clusters(shares, repeats[at], costs[at], labels, tolerance)

@@ -1,43 +1,50 @@
-"""Choosing a candidate at every location together, by tree-reweighted message passing."""
+"""Labelling a grid at least cost, by tree-reweighted message passing (Wainwright et al., 2005)."""
 
 import numpy as np
 
 from daskbgi.frames import Array
 
+# Sweeps over all rows and all columns. More change hardly a label.
+SWEEPS = 5
 
-def regrets(costs: Array, across: Array, down: Array, sweeps: int) -> Array:
-    """Return each label's approximate least total cost on a grid, less the best label's.
+
+def regrets(costs: Array, across: Array, down: Array) -> Array:
+    """Return each label's approximate least total cost, less that of its location's best label.
 
     Parameters
     ----------
     costs
-        (rows, columns, labels).
+        (problems, rows, columns, labels): several problems are solved at once.
     across, down
         (rows, columns - 1, labels, labels) and (rows - 1, columns, labels, labels): the cost of
         a label beside the label to its right, and above the label below it.
     """
-    costs = costs.transpose(0, 2, 1)
-    down = np.ascontiguousarray(down.transpose(0, 2, 3, 1))
-    across = np.ascontiguousarray(across.transpose(1, 2, 3, 0))
-    vertical = np.zeros((2, *costs.shape), np.float32)
-    horizontal = np.zeros((2, *costs.T.shape), np.float32)
-    for _ in range(sweeps):
-        _sweep(costs.T + vertical.sum(axis=0).T, across, horizontal)
-        _sweep(costs + horizontal.sum(axis=0).T, down, vertical)
-    total = (costs + vertical.sum(axis=0) + horizontal.sum(axis=0).T).transpose(0, 2, 1)
-    return total - total.min(axis=2, keepdims=True)
+    costs = costs.astype(np.float32).transpose(1, 3, 0, 2)  # rows, labels, problems, columns
+    turned = costs.swapaxes(0, 3)
+    vertical, horizontal = _Chains(down, costs), _Chains(across.swapaxes(0, 1), turned)
+    for _ in range(SWEEPS):
+        horizontal.sweep(turned + vertical.incoming().swapaxes(0, 3))
+        vertical.sweep(costs + horizontal.incoming().swapaxes(0, 3))
+    total = costs + vertical.incoming() + horizontal.incoming().swapaxes(0, 3)
+    return (total - total.min(axis=1, keepdims=True)).transpose(2, 0, 3, 1)
 
 
-def _sweep(costs: Array, pairs: Array, messages: Array) -> None:
-    """Pass messages along the first axis and back. Each location lies on two chains."""
-    forward, backward = messages
-    for order, table, ahead, behind in (
-        (1, pairs, forward, backward),
-        (-1, pairs.swapaxes(1, 2), backward, forward),
-    ):
-        table, ahead = table[::order], ahead[::order]
-        rest = (costs - behind)[::order]
-        for step, pair in enumerate(table):
-            belief = 0.5 * (rest[step] + ahead[step])
-            np.minimum.reduce(belief[:, None] + pair, axis=0, out=ahead[step + 1])
-        ahead -= ahead.min(axis=1, keepdims=True)
+class _Chains:
+    """Messages along all rows or all columns. The two directions run side by side on one axis."""
+
+    def __init__(self, pairs: Array, costs: Array) -> None:
+        steps, labels, problems, chains = costs.shape
+        both = np.stack([pairs.transpose(0, 2, 3, 1), pairs[::-1].transpose(0, 3, 2, 1)], axis=3)
+        self.pairs = np.ascontiguousarray(both[:, :, :, :, None].repeat(problems, axis=4))
+        self.messages = np.zeros((steps, labels, 2, problems, chains), np.float32)
+
+    def incoming(self) -> Array:
+        return self.messages[:, :, 0] + self.messages[::-1, :, 1]
+
+    def sweep(self, costs: Array) -> None:
+        messages = self.messages
+        rest = np.stack([costs, costs[::-1]], axis=2) - messages[::-1, :, ::-1]
+        for step, pair in enumerate(self.pairs):
+            belief = 0.5 * (rest[step] + messages[step])  # each location lies on two chains
+            np.minimum.reduce(belief[:, None] + pair, axis=0, out=messages[step + 1])
+        messages -= messages.min(axis=1, keepdims=True)

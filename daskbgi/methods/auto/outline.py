@@ -10,15 +10,19 @@ from daskbgi.frames import Array
 from daskbgi.methods.auto.filters import gap
 
 # Every candidate is compared with this many of the most plausible ones.
-RIVALS = 3
+RIVALS = 4
 # Two candidates agree within these levels, plus this share of their difference next door, which
 # allows for an object's soft shadow.
 SAME = 4.0
 SHADE = 0.08
 # Levels of difference below which an outline fades out.
 FAINT = 8.0
-# Levels of brightness below which agreement says little: all dark things look alike.
-DARK = 30.0
+# All dark things look alike, so agreement counts this much on black, and in full from these levels.
+BLACK_SHARE = 0.25
+LIT = 45.0
+# Two patches that correlate this well show one thing in two lights. Outlines fade over this range.
+SAME_THING = 0.9
+FADE = 0.3
 # How much of the evidence against its rival excuses a candidate.
 EXCUSE = 0.7
 # The length of outline, in block sides, that chance gives.
@@ -26,7 +30,7 @@ CHANCE = 0.08
 # Sightings at which a rival's word counts half.
 CREDIBLE = 1.0
 # More outline, in block sides, that it takes for a passer-by's word to count against a fixture.
-DOUBT = 0.25
+DOUBT = 0.1
 
 
 def outline_evidence(patches: Array, sightings: Array) -> Array:
@@ -51,6 +55,7 @@ def outline_evidence(patches: Array, sightings: Array) -> Array:
     light = one.max(axis=0)
     lengths = _votes(one, other, apart, light)
     lengths += _votes(*(array.swapaxes(-3, -2) for array in (one, other, apart, light)))
+    lengths *= np.clip((SAME_THING - _correlation(one[1], other[1], apart)) / FADE, 0, 1)
     lengths /= 2 * (patches.shape[-1] - 2)
     table = np.zeros(pairs.shape, np.float32)
     table[where, first, second], table[where, second, first] = lengths - EXCUSE * lengths[::-1]
@@ -77,7 +82,20 @@ def _votes(one: Array, other: Array, apart: Array, light: Array) -> Array:
     outside /= 6 * SAME + 6 * SHADE * inside
     outside *= outside
     votes = np.subtract(*edges, dtype=np.float32)
-    votes *= np.minimum(inside, 2 * depth) * np.minimum(light, 2 * DARK)
-    votes /= (inside * inside + FAINT**2) * (1 + outside * outside) * (2 * DARK)
+    votes *= np.minimum(inside, 2 * depth) * np.minimum(
+        BLACK_SHARE + light * ((1 - BLACK_SHARE) / LIT), 1
+    )
+    votes /= (inside * inside + FAINT**2) * (1 + outside * outside)
     net, total = votes.sum(axis=(0, 1)), np.abs(votes).sum(axis=(0, 1))
     return np.stack([total + net, total - net]) / 2
+
+
+def _correlation(one: Array, other: Array, apart: Array) -> Array:
+    """Return the correlation of the fine detail of planes (side, side, pairs) where they differ."""
+    differ = np.maximum(apart[1:, 1:], apart[:-1, :-1]) > FAINT
+    a, b = (
+        np.subtract(side[1:, 1:], side[:-1, :-1], dtype=np.float32) * differ
+        for side in (one, other)
+    )
+    aa, ab, bb = (np.einsum("rcp,rcp->p", *pair) for pair in ((a, a), (a, b), (b, b)))
+    return ab / np.sqrt(aa * bb + 1)

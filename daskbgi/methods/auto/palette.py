@@ -15,7 +15,7 @@ CHROMA_LEVELS = 8
 PASSING = 20
 # What a passing pixel counts for against a staying one: a location has several rivals.
 PASSING_WEIGHT = 1 / 3
-# The share of the picture that every colour is credited with both ways, so that rare ones are neutral.
+# The share of the picture that each colour is credited with both ways: rare ones are neutral.
 PRIOR = 0.001
 # Bounds on the log odds. A familiar colour is a weak alibi, as objects share the scene's colours.
 ODDS = (-0.5, 3.0)

@@ -1,0 +1,80 @@
+"""Choosing among the candidates of all locations together."""
+
+from functools import partial
+
+import numpy as np
+
+from daskbgi.frames import Array
+from daskbgi.methods.auto.candidates import HALO, Candidates
+from daskbgi.methods.auto.filters import dilate, gap
+from daskbgi.methods.auto.labelling import regrets
+from daskbgi.methods.auto.palette import suspicion
+
+# The cost of one block side of outline, and the most that one location pays.
+OUTLINE = 12.0
+MOST_OUTLINE = 8.0
+# The cost of neighbours that disagree on their shared pixels, half of it at these levels.
+SEAM = 3.5
+SEAM_LEVELS = 12.0
+# The cost of one unit of log odds that a candidate's colours pass by.
+PALETTE = 2.0
+# The cost of a candidate that does not exist.
+NEVER = 1e3
+# What outlines count for in the timid choice, and what time counts for in the bold one.
+TIMID = 0.2
+BOLD = 0.08
+# Mean levels by which a candidate differs from the timid choice if it shows something else.
+UNLIKE = 4.0
+# A region is a parked object if the bold choice removes this much outline from it, in block
+# sides, plus this share of its border. Looking like the object then costs this much.
+LEAST_OUTLINE = 0.8
+BORDER_SHARE = 0.1
+PARKED = 4.0
+
+
+def choose(found: Candidates) -> Array:
+    """Return what each candidate (R, C, candidates) would cost in place of the winner.
+
+    In one sum of costs, a large object's area outvotes its outline. So a timid choice, led by
+    time, is first set against a bold one, led by outlines. Each region where they differ is
+    judged by its outline alone, and the final choice avoids the objects found so.
+    """
+    patches, used, shared = found.patches, found.sightings > 0, 2 * HALO
+    across = _seams(patches[:, :-1, ..., -shared:], patches[:, 1:, ..., :shared])
+    down = _seams(patches[:-1, ..., -shared:, :], patches[1:, ..., :shared, :])
+    solve = partial(regrets, across=across, down=down)
+    spatial = np.where(used, np.minimum(OUTLINE * found.outlines, MOST_OUTLINE), NEVER)
+    trials = np.stack([found.costs + TIMID * spatial, BOLD * found.costs + spatial])
+    timid, bold = ((*np.indices(best.shape), best) for best in solve(trials).argmin(axis=3))
+
+    apart = gap(patches, patches[timid][:, :, None], axis=3).reshape(*used.shape, -1)
+    unlike = apart.mean(axis=3, dtype=np.float32) > UNLIKE
+    outlines = np.minimum(found.outlines, 1)
+    objects = parked(unlike[bold], outlines[timid] - outlines[bold])
+
+    rivals = found.sightings.copy()
+    rivals[timid] = 0
+    own = found.sightings[timid]
+    settled = np.square(own / (own + rivals.max(axis=2) + 1)) * ~objects
+    costs = found.costs + spatial + PARKED * (objects[..., None] & ~unlike)
+    return solve((costs + PALETTE * suspicion(patches, used, timid[2], settled))[None])[0]
+
+
+def parked(differs: Array, removed: Array) -> Array:
+    """Mark the connected regions of ``differs`` in which enough outline is ``removed``."""
+    regions = np.arange(1, differs.size + 1).reshape(differs.shape) * differs
+    while not np.array_equal(grown := dilate(regions) * differs, regions):
+        regions = grown
+    border = dilate(~differs) & differs
+    gain = np.bincount(regions.ravel(), (removed - BORDER_SHARE * border).ravel())
+    return (gain > LEAST_OUTLINE)[regions] & differs
+
+
+def _seams(one: Array, other: Array) -> Array:
+    """Return the cost (R, C, candidates, candidates) of two sets of strips disagreeing."""
+    size = int(np.prod(one.shape[3:]))
+    one, other = (side.astype(np.float32).reshape(*side.shape[:3], size) for side in (one, other))
+    squares = one @ other.swapaxes(2, 3) * -2
+    squares += np.einsum("rckf,rckf->rck", one, one)[..., :, None]
+    squares += np.einsum("rckf,rckf->rck", other, other)[..., None, :]
+    return SEAM * squares / (squares + size * SEAM_LEVELS**2)
