@@ -16,7 +16,7 @@ SHARED = 0.1  # share of the cells that have to match for a change of light to b
 TONE = 12.0  # levels over which a tone curve is smoothed
 SMOOTH = 0.07  # logarithm by which light changes from one cell to the next, away from a shadow
 THIN = 2  # pixels either side: a narrower difference is a shadow's edge and not an object
-ROUGH = 0.1  # share of the picture that the smooth model misses, at which trust is halved
+ROUGH = 0.2  # share of the picture that the model misses, at which shadows pass for objects
 NOISY = 3.0  # gain beyond which a mapped sample is more noise than picture, and trust falls
 
 
@@ -62,7 +62,7 @@ def mapping(sources: Array, targets: Array) -> Mapping | None:
     foreign = _foreign(detail(usual), missed) & settled
     quiet = min(1, NOISY / np.exp(np.median(ratios[:, shared]))) ** 2
     rough = np.mean((np.abs(missed).max(axis=0) > ALIKE) & settled & ~foreign)
-    trust = MAPPED * quiet * np.clip(2 - foreign.mean() / PARKED, 0, 1) / (1 + rough / ROUGH)
+    trust = MAPPED * quiet * np.clip(2 - foreign.mean() / PARKED, 0, 1) * max(0, 1 - rough / ROUGH)
     return model._replace(offset=missed * (settled & ~foreign) - BLACK, trust=float(trust))
 
 
