@@ -52,6 +52,7 @@ def merge(nights: list[Night], accept_after: int) -> Merge:
         day, confidence, seen = days[number], nights[number].confidence, decided[number]
         differs = changed(day, believed)
         differs &= _as_wholes(differs, sure >= LOW_CONFIDENCE, differs)
+        seen = np.where(differs, share_by_region(differs, seen, differs) > 0.5, seen)
         again = row > 0
         if (differs & again).any():
             again &= ~changed(day, proposed)

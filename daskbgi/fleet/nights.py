@@ -52,10 +52,9 @@ class Night:
     @cached_property
     def colour(self) -> Array:
         """The spread of the channels, beyond an even tint, that 30% and 2% of the pixels exceed."""
-        planes = np.log(self.image[::2, ::2].reshape(-1, 3).T + np.float32(self.brightness + 1))
-        tints = planes - planes[1]
-        tints -= np.median(tints, axis=1, keepdims=True)
-        return 2 * np.quantile(np.ptp(tints, axis=0), [0.7, 0.98])
+        planes = self.image[::2, ::2].reshape(-1, 3).T + np.float32(1)
+        planes /= np.median(planes / planes[1], axis=1, keepdims=True)
+        return np.quantile(np.ptp(planes, axis=0), [0.7, 0.98]) / planes.mean()
 
     def greyer(self, other: "Night") -> bool:
         """Tell whether this has no colour, and ``other`` more of it than a van would add."""

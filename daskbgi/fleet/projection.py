@@ -25,7 +25,7 @@ RESULT_BYTES = 50
 # Cameras whose frame size is probed, where no stored result gives it, and the seconds for each.
 MOST_PROBES, PROBE_SECONDS = 5, 30
 # The default method reads more samples while regions are undecided: up to this many times more.
-GROWTH = 8
+GROWTH = 4
 _ASSUMED = Footage(1080, 1920, int(60 * ASSUMED_RATE), 60.0, ASSUMED_RATE)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -14,6 +15,7 @@ from PIL import Image
 import daskbgi
 from daskbgi.cli import main
 from daskbgi.fleet import jobs, settings
+from daskbgi.fleet.layouts import PRESETS
 from tests.conftest import ROOT
 from tests.fleet.making import DAY, clip, encoded, error, lit, states, view, with_van
 
@@ -46,6 +48,19 @@ def test_the_nightly_file_makes_the_layout_that_the_manual_promises(site):
     assert np.array_equal(Image.open(site.output / "door/latest.png"), alone)
     assert "door/thumbnail.jpg" in (site.output / "index.html").read_text()
     assert Image.open(site.output / "door/thumbnail.jpg").format == "JPEG"
+
+
+def test_the_manuals_examples(site, monkeypatch, capsys):
+    manual = (ROOT / "docs/pipelines.md").read_text()
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
+    (site.folder / "p.toml").write_text(blocks["toml"])
+    (site.root / "2026-05-07/12/door").mkdir(parents=True)
+    (site.root / "2026-05-07/12/door/00.00.mp4").write_bytes(clip())
+    monkeypatch.chdir(site.folder)
+    exec(blocks["python"], {})
+    assert capsys.readouterr().out == "True [] []\n[('door', 'ok')]\n"
+    assert all(f"`{templates[0]}`" in manual for templates in PRESETS.values())
+    assert all(re.search(rf"`\W*{key}\b", manual) for key in settings.Pipeline.model_fields)
 
 
 def test_the_optional_lines_of_the_nightly_file_are_valid(site):
