@@ -1,17 +1,45 @@
 """NumPy, Dask and zarr arrays, lists of frames, and ingest stores."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from daskbgi.errors import InputError, UsageError
-from daskbgi.frames import Frame
+from daskbgi.frames import Array, Frame
 from daskbgi.sampling import ASSUMED_RATE, Footage
 from daskbgi.sources.clock import Moment
 from daskbgi.sources.numbered import Numbered, Pick, as_rgb, white_of
 from daskbgi.sources.recording import Job, Problem, Unreadable, check_size
 from daskbgi.sources.storage import reason_of
+from daskbgi.store.archive import open_archive, store_at
+
+_SECRET = re.compile("key|secret|token|password|credential|auth|connection", re.IGNORECASE)
+
+
+class _Zarr:
+    """A zarr array that is pickled without any secret: a worker uses its own environment's."""
+
+    def __init__(self, array: Any) -> None:
+        self.array, self.shape, self.dtype = array, array.shape, array.dtype
+
+    def __getitem__(self, numbers: int | list[int]) -> Array:
+        return np.asarray(self.array.oindex[numbers])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        store = self.array.store
+        filesystem: Any = getattr(store, "fs", None)
+        filesystem = getattr(filesystem, "sync_fs", filesystem)
+        if not _SECRET.search(repr(getattr(filesystem, "storage_options", ""))):
+            return _Zarr, (self.array,)
+        return _reopen, (filesystem.unstrip_protocol(store.path), self.array.path)
+
+
+def _reopen(url: str, path: str) -> _Zarr:
+    import zarr
+
+    return _Zarr(zarr.open_array(url, path=path, mode="r"))
 
 
 def check_frames(frames: Any) -> Any:
@@ -27,7 +55,9 @@ def check_frames(frames: Any) -> Any:
     shape = frames.shape
     single = len(shape) == 2 or (len(shape) == 3 and shape[2] in (3, 4))
     check_frame(shape if single else shape[1:], frames.dtype, shape)
-    return [frames] if single else frames
+    if single:
+        return [np.asarray(frames)]
+    return _Zarr(frames) if hasattr(frames, "oindex") else frames
 
 
 def check_frame(shape: tuple[int, ...], dtype: np.dtype[Any], given: tuple[int, ...]) -> None:
@@ -71,11 +101,11 @@ class Frames(Numbered):
         else:
             self.white = white_of(np.empty(0, dtype))
 
-    def job(self, numbers: list[int], territory: range) -> Job:
+    def job(self, numbers: list[int], neighbours: list[range]) -> Job:
         picks = tuple(map(self.pick, numbers))
         if _is_dask(self.frames):
             frames = self.frames[numbers]
-        elif hasattr(self.frames, "oindex"):
+        elif isinstance(self.frames, _Zarr):
             frames = self.frames
         else:
             frames = [self.frames[number] for number in numbers]
@@ -89,7 +119,7 @@ class Stored(Frames):
         self.times, self.follows = np.asarray(archive.times), np.asarray(archive.follows, bool)
         self.begins, self.complete, self.files = archive.begins, archive.complete, 1
         try:
-            self._load(name, archive.frames, start, end, archive.rate)
+            self._load(name, _Zarr(archive.frames), start, end, archive.rate)
         except InputError as error:
             raise UsageError(str(error)) from error
 
@@ -98,10 +128,8 @@ def open_store(name: str, location: str, start: Moment, end: Moment) -> Frames:
     """Open a plain zarr array or an ingest store."""
     import zarr
 
-    from daskbgi.store.archive import open_archive
-
     try:
-        array = zarr.open_array(location, mode="r")
+        array = zarr.open_array(store_at(location), mode="r")
     except (OSError, ValueError):
         return Stored(name, open_archive(location), start, end)
     return Frames(name, check_frames(array), start, end)
@@ -111,10 +139,10 @@ def read_frames(
     name: str, frames: Any, picks: tuple[Pick, ...], white: float
 ) -> Iterator[Frame | Problem]:
     """Yield the picked frames of a whole zarr array, or of a series that holds only them."""
-    if hasattr(frames, "oindex"):
+    if isinstance(frames, _Zarr):
         try:
-            frames = frames.oindex[[pick.number for pick in picks]]
-        except (OSError, ValueError, RuntimeError) as error:
+            frames = frames[[pick.number for pick in picks]]
+        except Exception as error:  # each codec and each file system has errors of its own
             raise InputError(f"cannot read {name}: {reason_of(error)}") from error
     previous = None
     for pick, image in zip(picks, frames, strict=True):

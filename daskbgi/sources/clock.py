@@ -19,7 +19,7 @@ _FRIGATE = re.compile(_DATE + r"/(\d\d)/[^/]+/(\d\d)\.(\d\d)\.\w+$")
 _LOCAL_LAYOUTS = [
     # The date and time in the file's own name: MediaMTX, Motion, Reolink, ffmpeg.
     re.compile(
-        _DATE + r"\D{0,4}(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)(?:[-.](\d{6})|\d{3})?(?!\d)[^/]*$"
+        _DATE + r"[^\d/]{0,4}(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)(?:[-.](\d{6})|\d{3})?(?!\d)[^/]*$"
     ),
     # A folder a day, and a name that starts with the time: Dahua.
     re.compile(_DATE + r"/(?:[^/]+/)*(\d\d)[-_.:](\d\d)[-_.:](\d\d)(?!\d)[^/]*$"),

@@ -1,6 +1,7 @@
 """Sampling footage in which any frame can be read by its number: stills, arrays and stores."""
 
 from abc import abstractmethod
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -57,16 +58,15 @@ class Numbered(Recording):
         # Cuts fall between bursts, unless one burst is too large for a job.
         unit = request.burst if count and len(numbers) % request.burst == 0 else 1
         cuts = np.linspace(0, len(numbers) // unit, count + 1).astype(int) * unit
-        # A job may replace its bad frames by any up to the next job's first.
-        borders = [self.numbers.start, *numbers[cuts[1:-1]].tolist(), self.numbers.stop]
-        return [
-            self.job(numbers[cuts[i] : cuts[i + 1]].tolist(), range(borders[i], borders[i + 1]))
-            for i in range(count)
+        middles = ((numbers[:-1] + numbers[1:]) // 2 + 1).tolist()
+        neighbours = [
+            range(*pair) for pair in pairwise([self.numbers.start, *middles, self.numbers.stop])
         ]
+        return [self.job(numbers[a:b].tolist(), neighbours[a:b]) for a, b in pairwise(cuts)]
 
     @abstractmethod
-    def job(self, numbers: list[int], territory: range) -> Job:
-        """Return the job that reads ``numbers``, and may fall back on others in ``territory``."""
+    def job(self, numbers: list[int], neighbours: list[range]) -> Job:
+        """Return the job that reads ``numbers``, each of which has some ``neighbours`` to itself."""
 
     def _choose(self, request: Request) -> Array:
         count = len(self.numbers)

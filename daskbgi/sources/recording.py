@@ -20,7 +20,7 @@ MAX_PIXELS = 8192 * 8192
 JOBS = 6
 # Bytes of frames that a job should yield at most, so that a few jobs at once fit any worker.
 JOB_BYTES = 100e6
-# Files that may stand in for each bad one: enough to fill a sample when five in six are bad.
+# Distant files that may stand in for a bad one: enough to fill most samples if 4 in 5 are bad.
 SPARES = 8
 
 Item = TypeVar("Item")
@@ -107,6 +107,13 @@ def share_out(items: Sequence[Item], costs: Sequence[float], count: int) -> list
     shares = ((ends - np.divide(costs, 2)) * count / ends[-1]).astype(int).tolist()
     pairs = groupby(zip(shares, items, strict=True), key=lambda pair: pair[0])
     return [[item for _, item in share] for _, share in pairs]
+
+
+def spares_among(others: range, index: int) -> list[int]:
+    """Choose stand-ins for the file at ``index``, nearest first, and some beyond any outage."""
+    near = (other for other in range(index - 2, index + 3) if other in others)
+    spares = {*near, *others[:: len(others) // SPARES + 1]} - {index}
+    return sorted(spares, key=lambda spare: (abs(spare - index), -spare))
 
 
 def coarse_to_fine(count: int) -> Iterator[int]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from daskbgi.errors import InputError, UsageError
+from daskbgi.files import is_url
 from daskbgi.sources import listing
 from daskbgi.sources.arrays import Frames, check_frames, open_store
 from daskbgi.sources.clock import Moment
@@ -101,7 +102,7 @@ def _locate_files(items: list[Any]) -> Source:
 
 
 def _is_store(location: str) -> bool:
-    if listing.is_media(os.path.basename(location)):
+    if listing.is_media(os.path.basename(location)) or (is_url(location) and "?" in location):
         return False
     with reaching(location):
         return is_archive(location)

@@ -16,13 +16,13 @@ from daskbgi.sources.listing import Segment, absolute, extension
 from daskbgi.sources.numbered import Numbered, Pick, as_rgb, white_of
 from daskbgi.sources.recording import (
     MAX_PIXELS,
-    SPARES,
     Job,
     Problem,
     Unreadable,
     check_size,
     coarse_to_fine,
     nothing_readable,
+    spares_among,
 )
 from daskbgi.sources.storage import open_file, reason_of, shown
 
@@ -100,11 +100,11 @@ class Stills(Numbered):
         file = self._file(number)
         return Still(self.pick(number), self.urls[file], number - int(self.firsts[file]))
 
-    def job(self, numbers: list[int], territory: range) -> Job:
+    def job(self, numbers: list[int], neighbours: list[range]) -> Job:
         choices = []
-        for number, stop in zip(numbers, [*numbers[1:], territory.stop], strict=True):
-            spares = list(range(number + 1, stop, max(1, (stop - number) // SPARES)))
-            if number < self.good < stop and self.good not in spares:
+        for number, others in zip(numbers, neighbours, strict=True):
+            spares = spares_among(others, number)
+            if self.good in others and self.good not in (number, *spares):
                 spares.append(self.good)
             choices.append(tuple(map(self._still, [number, *spares])))
         return Job(read_stills, (tuple(choices),))

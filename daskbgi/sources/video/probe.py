@@ -109,7 +109,7 @@ def _from_packets(demuxer: Demuxer) -> Clip:
             rows.append(row)
             if row.key and len(rows) > REORDER:
                 break
-        if rows and (clip := _from_ends(demuxer, _from_rows(demuxer, rows))):
+        if rows and (clip := _from_ends(demuxer, rows)):
             return clip
         demuxer.rewind()
     rows = list(_rows(demuxer))
@@ -144,8 +144,9 @@ def _from_rows(demuxer: Demuxer, rows: list[_Row]) -> Clip:
     return replace(clip, packets=np.array([(rows[i].position, rows[i].size) for i in keys]))
 
 
-def _from_ends(demuxer: Demuxer, head: Clip) -> Clip | None:
-    """Extend the description of a file's ``head`` to its end, if its clock can be trusted."""
+def _from_ends(demuxer: Demuxer, rows: list[_Row]) -> Clip | None:
+    """Describe a file from its first ``rows`` and its end, if its clock can be trusted."""
+    head = _from_rows(demuxer, rows)
     if head.timing.stamps == "count" or head.keys is None or len(head.keys) < 2:
         return None
     demuxer.timing, keys = head.timing, None
@@ -155,7 +156,8 @@ def _from_ends(demuxer: Demuxer, head: Clip) -> Clip | None:
             for check in range(1, CHECKS):
                 demuxer.seek_byte(demuxer.size * check // CHECKS)
                 marks += [packet.time for packet in islice(demuxer.timed(demuxer.read()), 1)]
-            demuxer.seek_byte(max(demuxer.size - SCAN_BYTES // CHECKS, demuxer.size // 2))
+            tail = 2 * rows[-1].position  # about two keyframes' worth
+            demuxer.seek_byte(max(demuxer.size - tail, 0))
             last = max((packet.time for packet in demuxer.timed(demuxer.read())), default=0.0)
             strides = np.diff([*marks, last])
             if strides.min() <= 0 or strides.max() > RATE_SPREAD * np.median(strides):

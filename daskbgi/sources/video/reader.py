@@ -77,7 +77,6 @@ class Reader:
 
     def _move(self, wants: Iterator[Want], resume: Key) -> Iterator[Want]:
         """Decode nothing from before ``resume``, and give the wants there the frames after it."""
-        spare = resume.time + self.step / 2
         for want in wants:
             if want.frames == math.inf:
                 if resume.time <= want.until:
@@ -87,8 +86,9 @@ class Reader:
             elif want.time >= resume.time:
                 yield want._replace(key=resume)
             else:
-                yield want._replace(key=resume, time=spare, slack=self.step)
-                spare += want.frames * self.step
+                # As far into the new group as it was into its own, so that jobs do not collide.
+                offset = max(want.time - (want.key or START).time, 0) + self.step
+                yield want._replace(key=resume, time=resume.time + offset, slack=self.step)
 
     def _run(self, key: Key, run: list[Want]) -> Iterator[Taken]:
         """Decode from ``key`` in one pass, taking each want off ``run`` once it is served."""

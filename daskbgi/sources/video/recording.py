@@ -9,7 +9,7 @@ import numpy as np
 from daskbgi.sampling import Footage, Request
 from daskbgi.sources.clock import Moment
 from daskbgi.sources.listing import Segment
-from daskbgi.sources.recording import SPARES, Job, Problem, Recording, job_count, share_out
+from daskbgi.sources.recording import Job, Problem, Recording, job_count, share_out, spares_among
 from daskbgi.sources.storage import shown
 from daskbgi.sources.video.jobs import Order, Part, Visit, read_videos
 from daskbgi.sources.video.timeline import Timeline
@@ -100,7 +100,7 @@ class Videos(Recording):
                 Order(tuple(dict.fromkeys(asked[index])), request.burst, latitude),
             )
             others = range(index + 1, following)
-            spares = tuple(_light(self._part(i)) for i in others[:: len(others) // SPARES + 1])
+            spares = tuple(_light(self._part(i)) for i in spares_among(others, index))
             visits += self._visits(Visit(part, order, None, spares))
         return visits
 
