@@ -89,8 +89,7 @@ def _attempt(
             return jobs.store(job, result, lease)
         except Exception as error:  # even a fault of ours must cost only this camera-day
             limits.check()
-            cause = error.__cause__
-            if isinstance(cause, KilledWorker) and not alone:
+            if not alone and KilledWorker in (type(error), type(error.__cause__)):
                 return None
             if isinstance(error, SetupError) and _is_full(error):
                 raise

@@ -1,5 +1,6 @@
 """``daskbgi run``."""
 
+import logging
 import sys
 from collections import Counter
 from dataclasses import asdict
@@ -49,6 +50,8 @@ def command(
     """
     from daskbgi.fleet import run
 
+    # It warns of each worker that dies, which the run deals with and reports in its own words.
+    logging.getLogger("distributed.client").setLevel(logging.ERROR)
     summary = run(
         pipeline,
         date=date,
