@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from daskbgi.errors import DaskbgiError, SetupError, UsageError
 from daskbgi.frames import Array
@@ -17,7 +18,7 @@ PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 FLOAT_SUFFIXES = (".tif", ".tiff")
 
 # PNG level 1 is five times as fast as the default, for a file about a tenth larger.
-_ENCODER_OPTIONS: dict[str, dict[str, int]] = {
+_ENCODER_OPTIONS: dict[str, dict[str, Any]] = {
     ".png": {"compress_level": 1},
     ".jpg": {"quality": 95},
     ".jpeg": {"quality": 95},

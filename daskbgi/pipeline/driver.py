@@ -95,7 +95,7 @@ class Driver:
         previews = task(_select, view.previews, keep=some)
         bands = [task(_frames, band) for band in view.bands(few)]
         plain, previews, *bands = self.session.fetch("report", [plain, previews, *bands])
-        frames = np.moveaxis(np.concatenate(bands, axis=2), 1, -1)
+        frames: Array = np.moveaxis(np.concatenate(bands, axis=2), 1, -1)
         return Evidence(
             np.moveaxis(previews, 1, -1),
             view.samples.layout.factor,
@@ -108,7 +108,7 @@ class Driver:
 
 
 def _verdict(blend: Blend) -> tuple[Array, Choices, Request | None]:
-    return blend.weights.any(axis=(1, 2)), blend.choices, blend.more
+    return blend.weights.max(axis=(1, 2)) > 0, blend.choices, blend.more
 
 
 def _select(previews: Array, keep: Array) -> Array:

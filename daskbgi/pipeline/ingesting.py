@@ -6,7 +6,7 @@ write each to its final place and the store has no gaps.
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -18,9 +18,10 @@ import numpy as np
 from daskbgi import files
 from daskbgi.errors import InputError, SetupError, UsageError
 from daskbgi.files import Location
+from daskbgi.frames import Frame
 from daskbgi.pipeline.estimating import Time, describe_input
 from daskbgi.pipeline.samples import choose, consecutive, frames_of
-from daskbgi.pipeline.session import session, task
+from daskbgi.pipeline.session import job_task, session
 from daskbgi.sampling import EVERY_FRAME, Footage, Request, spread
 from daskbgi.sources import Problem, locate
 from daskbgi.store import archive
@@ -74,7 +75,7 @@ def ingest(
                 draft.location, output, request.size(footage) * footage.rows * footage.columns * 3
             )
             jobs = recording.plan(request)
-            scans = run.fetch("scan", [task(_scan, *job.args, read=job.read) for job in jobs])
+            scans = run.fetch("scan", [job_task(_scan, job) for job in jobs])
             found = [frame for frames, _ in scans for frame in frames]
             problems = [*recording.problems, *(one for _, skipped in scans for one in skipped)]
             problems = list(dict.fromkeys(problems))
@@ -91,7 +92,7 @@ def ingest(
             for slot, index in enumerate(order):
                 slots[owners[index]][float(times[index])] = slot
             writes = [
-                task(_write, *job.args, read=job.read, slots=own, draft=draft)
+                job_task(_write, job, slots=own, draft=draft)
                 for job, own in zip(jobs, slots, strict=True)
             ]
             if sum(run.fetch("write", writes)) < len(order):
@@ -123,17 +124,17 @@ def _check_room(draft: str, output: Location, size: int) -> None:
         raise SetupError(f"{output} needs {size / 1e9:.1f} GB, but {free / 1e9:.1f} GB is free")
 
 
-def _scan(*args: Any, read: Callable[..., Any]) -> tuple[list[Any], list[Problem]]:
+def _scan(items: Iterable[Frame | Problem]) -> tuple[list[Any], list[Problem]]:
     problems: list[Problem] = []
-    frames = frames_of(read(*args), problems)
+    frames = frames_of(items, problems)
     return [(frame.planes[0].shape, frame.time, frame.follows) for frame in frames], problems
 
 
-def _write(*args: Any, read: Callable[..., Any], slots: dict[float, int], draft: Draft) -> int:
+def _write(items: Iterable[Frame | Problem], slots: dict[float, int], draft: Draft) -> int:
     waiting = dict(slots)
     with files.writing(draft.location):
         array = archive.frames_for_writing(draft)
-        for frame in frames_of(read(*args), []):
+        for frame in frames_of(items, []):
             if frame.time in waiting and frame.planes[0].shape == array.shape[1:3]:
                 array[waiting.pop(frame.time)] = frame.rgb()
     return len(slots) - len(waiting)

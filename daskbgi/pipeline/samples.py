@@ -1,9 +1,8 @@
 """The first stage: sampling tasks, and the index of what they stored."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 from dask.delayed import Delayed
@@ -11,7 +10,7 @@ from dask.delayed import Delayed
 from daskbgi.errors import InputError
 from daskbgi.frames import Array, Frame
 from daskbgi.methods.contract import Clip
-from daskbgi.pipeline.session import Session, task
+from daskbgi.pipeline.session import Session, job_task, task
 from daskbgi.sampling import Request
 from daskbgi.sources import Problem, Recording
 from daskbgi.store.layout import Layout
@@ -105,9 +104,9 @@ def describe(problem: Problem) -> str:
     return f"{problem.source}: {problem.reason}"
 
 
-def _sample(*args: Any, read: Callable[..., Any], scratch: Scratch | None, **layout: int) -> Batch:
+def _sample(items: Iterable[Frame | Problem], scratch: Scratch | None, **layout: int) -> Batch:
     problems: list[Problem] = []
-    parts = list(write_parts(frames_of(read(*args), problems), scratch, **layout))
+    parts = list(write_parts(frames_of(items, problems), scratch, **layout))
     return Batch(parts, problems)
 
 
@@ -148,7 +147,7 @@ class Sampler:
         self._planned = self._planned or max(size, 1)
         shared = {"scratch": self.scratch, "samples": self._planned, "block": self.block}
         jobs = self.recording.plan(request)
-        tasks = [task(_sample, *job.args, read=job.read, **shared) for job in jobs]
+        tasks = [job_task(_sample, job, **shared) for job in jobs]
         batches = self.session.hold("sample", tasks)
         self._batches += batches
         for contents, problems in self.session.fetch(
@@ -186,7 +185,8 @@ class Sampler:
         picks.sort(key=lambda pick: pick.numbers[0])
         footage = self.recording.footage
         follows = consecutive(times, follows, order, footage.seconds / max(footage.frames, 1))
-        clip = Clip(footage, *shapes[order[0]], times[order], places[order], follows)
+        rows, columns = shapes[order[0]]
+        clip = Clip(footage, rows, columns, times[order], places[order], follows)
         return Samples(self._batches, picks, clip)
 
 

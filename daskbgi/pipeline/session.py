@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from dask.base import is_dask_collection
 from dask.delayed import Delayed, delayed
 
 from daskbgi.pipeline.executors import Executor, executor_for
 from daskbgi.progress import Stopwatch, bar
-from daskbgi.sources import Recording, Source
+from daskbgi.sources import Job, Recording, Source
 
 # Files of an input that each worker looks for. Seeing one of them is enough: any may be pruned.
 VISIBILITY_CHECKS = 5
@@ -22,6 +23,18 @@ def task(function: Callable[..., Any], *inputs: Any, **constants: Any) -> Delaye
     key = f"{function.__name__.strip('_')}-{secrets.token_hex(16)}"
     call = delayed(partial(function, **constants), name=key, traverse=False)
     return call(*inputs, dask_key_name=key)
+
+
+def job_task(function: Callable[..., Any], job: Job, **constants: Any) -> Delayed:
+    """Delay ``function(items)`` on the frames and problems that a job reads."""
+    # Dask would search every tuple in the arguments for delayed values, at some length.
+    args = [arg if is_dask_collection(arg) else delayed(arg, traverse=False) for arg in job.args]
+
+    def run(*values: Any) -> Any:
+        return function(read(*values), **constants)
+
+    read, run.__name__ = job.read, function.__name__
+    return task(run, *args)
 
 
 @dataclass(frozen=True)

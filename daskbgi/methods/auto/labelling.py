@@ -5,7 +5,7 @@ import numpy as np
 from daskbgi.frames import Array
 
 # Sweeps over all rows and all columns. More change hardly a label.
-SWEEPS = 5
+SWEEPS = 6
 
 
 def regrets(costs: Array, across: Array, down: Array) -> Array:
@@ -30,21 +30,22 @@ def regrets(costs: Array, across: Array, down: Array) -> Array:
 
 
 class _Chains:
-    """Messages along all rows or all columns. The two directions run side by side on one axis."""
+    """The messages along all rows or along all columns, forward and backward."""
 
     def __init__(self, pairs: Array, costs: Array) -> None:
-        steps, labels, problems, chains = costs.shape
-        both = np.stack([pairs.transpose(0, 2, 3, 1), pairs[::-1].transpose(0, 3, 2, 1)], axis=3)
-        self.pairs = np.ascontiguousarray(both[:, :, :, :, None].repeat(problems, axis=4))
-        self.messages = np.zeros((steps, labels, 2, problems, chains), np.float32)
+        self.pairs = np.ascontiguousarray(pairs.transpose(0, 2, 3, 1))[:, :, :, None]
+        self.forward, self.backward = np.zeros((2, *costs.shape), np.float32)
 
     def incoming(self) -> Array:
-        return self.messages[:, :, 0] + self.messages[::-1, :, 1]
+        return self.forward + self.backward
 
     def sweep(self, costs: Array) -> None:
-        messages = self.messages
-        rest = np.stack([costs, costs[::-1]], axis=2) - messages[::-1, :, ::-1]
-        for step, pair in enumerate(self.pairs):
-            belief = 0.5 * (rest[step] + messages[step])  # each location lies on two chains
-            np.minimum.reduce(belief[:, None] + pair, axis=0, out=messages[step + 1])
-        messages -= messages.min(axis=1, keepdims=True)
+        _send(costs - self.backward, self.pairs, self.forward)
+        _send((costs - self.forward)[::-1], self.pairs[::-1].swapaxes(1, 2), self.backward[::-1])
+
+
+def _send(rest: Array, pairs: Array, messages: Array) -> None:
+    for step, pair in enumerate(pairs):
+        belief = 0.5 * (rest[step] + messages[step])  # each location lies on two chains
+        np.minimum.reduce(belief[:, None] + pair, axis=0, out=messages[step + 1])
+    messages -= messages.min(axis=1, keepdims=True)

@@ -21,7 +21,7 @@ FAINT = 8.0
 BLACK_SHARE = 0.25
 LIT = 45.0
 # Two patches that correlate this well show one thing in two lights. Outlines fade over this range.
-SAME_THING = 0.9
+SAME_THING = 0.95
 FADE = 0.3
 # How much of the evidence against its rival excuses a candidate.
 EXCUSE = 0.7
@@ -91,7 +91,7 @@ def _votes(one: Array, other: Array, apart: Array, light: Array) -> Array:
 
 
 def _correlation(one: Array, other: Array, apart: Array) -> Array:
-    """Return the correlation of the fine detail of planes (side, side, pairs) where they differ."""
+    """Return the correlation of planes' (side, side, pairs) fine detail, where they differ."""
     differ = np.maximum(apart[1:, 1:], apart[:-1, :-1]) > FAINT
     a, b = (
         np.subtract(side[1:, 1:], side[:-1, :-1], dtype=np.float32) * differ
