@@ -67,13 +67,14 @@ def expand(location: str) -> list[Segment]:
 
 def in_order(files: Iterable[Segment]) -> list[Segment]:
     """Sort files by their start times if all have one, or else naturally: 2 before 10."""
-    ordered = sorted({file.url: file for file in files}.values(), key=_natural)
+    unique = {file.url: file for file in files}.values()
     dated = []
-    for file in ordered:
-        begins = file.begins or time_in_name(file.url)
-        if begins is None:
-            return [file._replace(begins=None) for file in ordered]
-        dated.append((begins.timestamp(), file._replace(begins=begins)))
+    for url, begins, size in unique:
+        if not (begins := begins or time_in_name(url)):
+            return sorted((file._replace(begins=None) for file in unique), key=_natural)
+        dated.append((begins.timestamp(), Segment(url, begins, size)))
+    if len({time for time, _ in dated}) < len(dated):  # sorting names is slow, so only for ties
+        dated.sort(key=lambda pair: _natural(pair[1]))
     return [file for _, file in sorted(dated, key=lambda pair: pair[0])]
 
 

@@ -66,7 +66,7 @@ class Numbered(Recording):
 
     @abstractmethod
     def job(self, numbers: list[int], neighbours: list[range]) -> Job:
-        """Return the job that reads ``numbers``, each of which has some ``neighbours`` to itself."""
+        """Return the job that reads ``numbers``, each of which has ``neighbours`` to itself."""
 
     def _choose(self, request: Request) -> Array:
         count = len(self.numbers)

@@ -88,8 +88,10 @@ def _locate_files(items: list[Any]) -> Source:
             raise InputError(f"{name} holds more than the limit of {listing.MAX_FILES:,} files")
     if not files:
         raise nothing_readable(name, problems)
-    stills = [file for file in files if listing.is_still(file.url)]
-    videos = [file for file in files if not listing.is_still(file.url)]
+    stills: list[Segment] = []
+    videos: list[Segment] = []
+    for file in files:
+        (stills if listing.is_still(file.url) else videos).append(file)
     use_stills = len(stills) > STILLS_PER_VIDEO * len(videos)
     if stills and videos:
         count, kind = (len(videos), "videos") if use_stills else (len(stills), "stills")

@@ -102,9 +102,10 @@ def test_a_foreign_zarr_group_is_refused(tmp_path):
         locate(tmp_path / "a.zarr").open()
 
 
-def test_a_secret_in_a_zarr_array_stays_out_of_pickles():
+def test_a_secret_in_a_zarr_array_stays_out_of_pickles(tmp_path):
+    zarr.create_array(tmp_path / "a.zarr", data=FRAMES)
     options = {"secret": "hunter2"}
-    array = zarr.create_array("memory://secret.zarr", data=FRAMES, storage_options=options)
+    array = zarr.open_array(f"local://{tmp_path}/a.zarr", mode="r", storage_options=options)
     assert b"hunter2" in pickle.dumps(array)
     source = locate(array)
     recording = source.open()

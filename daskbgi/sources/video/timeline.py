@@ -62,9 +62,7 @@ class Timeline:
             lengths = np.zeros(len(files))
             lengths[near] = self._lengths([files[i] for i in near], rooms[near])
             probed = [i for i in near if files[i].url in self.clips and rooms[i] < math.inf]
-            if probed and all(lengths[probed] > OVERLAP * rooms[probed]):
-                dated, self.begins = False, None
-                self.first, self.stop = clock.resolve(start, end, None)
+            dated = not probed or any(lengths[probed] <= OVERLAP * rooms[probed])
         if not dated:
             lengths = self._lengths(files, None)
             starts = np.cumsum(lengths) - lengths
