@@ -105,6 +105,7 @@ def test_t2_ignores_the_jump_between_bursts():
 def test_t2_and_flatness_follow_heavy_noise():
     frames = noisy(np.full((40, 32, 32, 3), 128), 15)
     assert run("mrf", frames).image.std() < 4
+    assert run("mrf", frames, noise=0).image.std() > 10
 
 
 @pytest.mark.parametrize(
