@@ -2,12 +2,13 @@
 
 import math
 import re
-import statistics
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import groupby, pairwise
+
+import numpy as np
 
 from daskbgi.errors import InputError, UsageError
+from daskbgi.frames import Array
 
 Moment = float | str | datetime | None
 
@@ -46,21 +47,18 @@ def time_in_name(path: str) -> datetime | None:
     return None
 
 
-def offsets(moments: Sequence[datetime], longest: float | None) -> list[float]:
+def offsets(moments: Sequence[datetime], longest: float | None) -> Array:
     """Return strictly rising seconds from the first of the sorted ``moments``.
 
     Equal moments share the time until the next one, at most ``longest`` seconds each or, if that
     is None, the usual time between two moments.
     """
-    zero = moments[0].timestamp()
-    ties = [(at, len(list(tie))) for at, tie in groupby(m.timestamp() - zero for m in moments)]
-    ends = [at for at, _ in ties[1:]] + [math.inf]
-    longest = longest or statistics.median(b - a for (a, _), (b, _) in pairwise(ties))
-    return [
-        round(at + index * min(longest, (end - at) / count), 6)
-        for (at, count), end in zip(ties, ends, strict=True)
-        for index in range(count)
-    ]
+    seconds = np.fromiter((moment.timestamp() for moment in moments), float)
+    distinct, firsts, counts = np.unique(seconds, return_index=True, return_counts=True)
+    longest = longest or float(np.median(np.diff(distinct)))
+    shares = np.minimum(np.diff(distinct, append=math.inf) / counts, longest)
+    ranks = np.arange(len(seconds)) - firsts.repeat(counts)
+    return (seconds - seconds[0] + ranks * shares.repeat(counts)).round(6)
 
 
 def timecode(seconds: float) -> str:

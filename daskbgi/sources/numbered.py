@@ -75,16 +75,12 @@ class Numbered(Recording):
         burst = min(request.burst, count)
         starts = np.rint(np.multiply(request.places, count - 1)).astype(int)
         if burst > 1 and self.follows is not None:
-            # Move each burst back, as far as it takes to end within the stored run that it is in.
+            # Count bursts from the start of the stored run that they are in, and end them in it.
             follows = self.follows[self.numbers.start + 1 : self.numbers.stop]
-            runs = np.concatenate([[0], np.flatnonzero(~follows) + 1, [count]])
-            run = np.searchsorted(runs, starts, "right") - 1
-            starts = (
-                runs[run]
-                + np.maximum(np.minimum(starts, runs[run + 1] - burst) - runs[run], 0)
-                // burst
-                * burst
-            )
+            borders = np.concatenate([[0], np.flatnonzero(~follows) + 1, [count]])
+            run = np.searchsorted(borders, starts, "right") - 1
+            first, stop = borders[run], borders[run + 1]
+            starts = first + (np.minimum(starts, stop - burst) - first).clip(0) // burst * burst
         starts = np.minimum(starts, count - burst)
         return self.numbers.start + np.unique(starts[:, None] + np.arange(burst))
 

@@ -70,7 +70,7 @@ class Stills(Numbered):
             moments = [
                 f.begins for f, n in zip(files, counts, strict=True) if f.begins for _ in range(n)
             ]
-            self.times = np.array(clock.offsets(moments, 1 / ASSUMED_RATE))
+            self.times = clock.offsets(moments, 1 / ASSUMED_RATE)
         else:
             self.times = np.arange(self.firsts[-1]) / ASSUMED_RATE
         self.cut(name, start, end, 1 / ASSUMED_RATE)

@@ -77,14 +77,16 @@ def write(
             "crf": "14",
         } | options
     else:
-        options = {"qmax": "3", "sc_threshold": "1000000000"} | options
+        options = {"qmax": "3"} | options
+        options |= {"sc_threshold": "1000000000"} if codec.startswith("mpeg") else {}
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file, av.open(file, "w", muxer, options=muxing) as container:
         stream = container.add_stream(codec, 25, options | {"g": str(gop)})
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt, stream.thread_count = form, 1
+        context = stream.codec_context
+        context.height, context.width = images[0].shape[:2]
+        context.pix_fmt, context.thread_count = form, 1
         for name, value in (tags or {}).items():
-            setattr(stream.codec_context, name, value)
+            setattr(context, name, value)
         if rotation:
             stream.set_display_rotation(rotation)
         beside = extra and extra(container)

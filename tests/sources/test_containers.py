@@ -277,8 +277,9 @@ BT709 = {"matrix": "ITU709", "tags": {"colorspace": 1}}
     ids=str,
 )
 def test_colours_are_neither_shifted_nor_darkened(tmp_path, size, options):
+    options = options if "codec" in options else options | {"crf": "1"}
     name = "a.avi" if options.get("codec") in ("utvideo", "png") else "a.mkv"
-    image = read(write(tmp_path / name, [numbered(0, *size)], crf="1", **options))[0][0].rgb()
+    image = read(write(tmp_path / name, [numbered(0, *size)], **options))[0][0].rgb()
     assert image.shape == (*size, 3)
     error = patches_of(image) - PATCHES
     assert np.abs(error).max() <= 3

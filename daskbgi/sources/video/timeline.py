@@ -56,7 +56,7 @@ class Timeline:
         moments = [file.begins for file in files if file.begins]
         dated = bool(moments) and moments[0] != moments[-1]
         if dated:
-            starts = np.array(clock.offsets(moments, None))
+            starts = clock.offsets(moments, None)
             rooms = np.diff(starts, append=math.inf)
             near = np.flatnonzero((starts < self.stop) & (starts + rooms > self.first)).tolist()
             lengths = np.zeros(len(files))
