@@ -201,6 +201,7 @@ def test_keyframes_that_only_begin_a_refresh_still_give_samples(tmp_path):
     frames, problems = read(path, 4)
     assert problems == []
     assert len(frames) == 4
+    assert set(numbers(path)) == set(range(100))
     assert [frame.time * 25 for frame in frames] == pytest.approx([number_of(f) for f in frames])
 
 

@@ -7,6 +7,8 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
+from av.video.frame import PictureType
+
 from daskbgi.sources.clock import EPSILON
 from daskbgi.sources.video.clip import GAP_SECONDS, START, Key
 from daskbgi.sources.video.decoder import Damage, Picture, decode, needed
@@ -136,11 +138,15 @@ class Reader:
     ) -> Iterator[Taken]:
         """Yield the wanted pictures. ``passed`` keeps the latest one, if it was not taken."""
         longest = GAP_SECONDS if run[0].frames > 1 else 1.5 * self.step
-        previous = -math.inf
+        previous, overrun = -math.inf, False
         for picture in pictures:
             if picture.time < max(begin, self.first) - EPSILON:
                 continue
-            if picture.time >= self.stop or (picture.key and picture.time > run[0].until):
+            ends = picture.key and picture.time > run[0].until
+            if ends and picture.frame.pict_type == PictureType.P and not overrun:
+                # It only begins a gradual refresh, so the next job gets no picture for a while.
+                ends, overrun = False, True
+            if ends or picture.time >= self.stop:
                 run.clear()
                 return
             due = bisect_right(run, picture.time + EPSILON, key=lambda want: want.time)
