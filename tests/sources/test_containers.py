@@ -196,12 +196,16 @@ def test_frames_that_an_edit_list_hides_are_not_read(tmp_path):
 
 def test_keyframes_that_only_begin_a_refresh_still_give_samples(tmp_path):
     path = write(
-        tmp_path / "a.mp4", gop=20, **{"x264-params": "intra-refresh=1:bframes=0:scenecut=0"}
+        tmp_path / "a.mp4", 200, gop=20, **{"x264-params": "intra-refresh=1:bframes=0:scenecut=0"}
     )
     frames, problems = read(path, 4)
     assert problems == []
-    assert len(frames) == 4
-    assert set(numbers(path)) == set(range(100))
+    assert len(frames) >= 3
+    with av.open(path) as container:
+        truth = [frame.to_ndarray()[:64] for frame in container.decode(video=0)]
+    every = read(path)[0]
+    assert {round(frame.time * 25) for frame in every} == set(range(200))
+    assert all((frame.planes[0] == truth[round(frame.time * 25)]).all() for frame in frames + every)
     assert [frame.time * 25 for frame in frames] == pytest.approx([number_of(f) for f in frames])
 
 

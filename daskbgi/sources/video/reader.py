@@ -17,6 +17,8 @@ from daskbgi.sources.video.wants import Want, earliest, runs, settle
 
 # Damaged keyframes in a row after which a sample is given up; other samples lie further on.
 TRIES = 8
+# Keyframes to let pass where each only begins a gradual refresh: the first sweep leaves errors.
+REFRESHES = 2
 
 
 class Taken(NamedTuple):
@@ -38,6 +40,24 @@ def key_picture(demuxer: Demuxer, key: Key, strict: bool) -> Picture | None:
     with suppress(Damage):
         return next(decode(demuxer, islice(demuxer.packets(key), 1), strict), None)
     return None
+
+
+def _gradual(picture: Picture) -> bool:
+    return picture.frame.pict_type == PictureType.P
+
+
+def _refreshed(pictures: Iterator[Picture], begin: float) -> Iterator[Picture]:
+    """Yield the pictures that are whole, when decoding starts with the keyframe at ``begin``."""
+    wait = None
+    for picture in pictures:
+        if picture.time < begin - EPSILON:
+            continue
+        if wait is None:
+            wait = 0 if begin <= 0 or (picture.key and not _gradual(picture)) else REFRESHES
+        elif wait and picture.key:
+            wait = wait - 1 if _gradual(picture) else 0
+        if not wait:
+            yield picture
 
 
 class Reader:
@@ -138,14 +158,13 @@ class Reader:
     ) -> Iterator[Taken]:
         """Yield the wanted pictures. ``passed`` keeps the latest one, if it was not taken."""
         longest = GAP_SECONDS if run[0].frames > 1 else 1.5 * self.step
-        previous, overrun = -math.inf, False
-        for picture in pictures:
-            if picture.time < max(begin, self.first) - EPSILON:
+        previous, overrun = -math.inf, 0
+        for picture in _refreshed(pictures, begin):
+            if picture.time < self.first - EPSILON:
                 continue
             ends = picture.key and picture.time > run[0].until
-            if ends and picture.frame.pict_type == PictureType.P and not overrun:
-                # It only begins a gradual refresh, so the next job gets no picture for a while.
-                ends, overrun = False, True
+            if ends and _gradual(picture) and overrun < REFRESHES:  # the next job must wait
+                ends, overrun = False, overrun + 1
             if ends or picture.time >= self.stop:
                 run.clear()
                 return
