@@ -2,7 +2,8 @@
 
 Each run is a whole process with its own cluster, on generated recordings in Frigate's layout.
 Many small camera-days show the overhead and that memory stays flat; a few at 1080p show the cost
-of real ones. The last columns give the same footage through `daskbgi estimate`.
+of real ones. Starting the cluster is included. The last columns give the same footage through
+`daskbgi estimate`. The projection to 1,000 cameras scales the measured rate, for the same workers.
 """
 
 import os
@@ -111,7 +112,7 @@ def measure(size: tuple[int, int], count: int, files: int, workers: list[int]) -
 
 @click.command(help=__doc__)
 @click.option("--camera-days", default=200, show_default=True, help="How many small ones.")
-@click.option("--large", default=8, show_default=True, help="How many at 1080p.")
+@click.option("--large", default=6, show_default=True, help="How many at 1080p.")
 @click.option("--files", default=48, show_default=True, help="Segments in a 1080p camera-day.")
 def main(camera_days: int, large: int, files: int) -> None:
     lines = measure((120, 160), camera_days, 4, [1, 2]) if camera_days else []
