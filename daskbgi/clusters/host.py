@@ -25,6 +25,7 @@ from dask.system import CPU_COUNT
 from distributed import Nanny, Scheduler, Security
 from distributed.system import MEMORY_LIMIT
 
+from daskbgi.clusters.folders import private_folder
 from daskbgi.clusters.settings import ClusterSettings
 from daskbgi.clusters.workers import LOOPBACK
 from daskbgi.errors import DaskbgiError, SetupError
@@ -73,7 +74,7 @@ async def start_scheduler(stack: AsyncExitStack, **place: Any) -> Scheduler:
 
 async def start(settings: ClusterSettings, base: Path, stack: AsyncExitStack) -> Scheduler:
     """Start the cluster, which lasts as long as ``stack``."""
-    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="daskbgi-workers-"))
+    folder = stack.enter_context(private_folder(Path(tempfile.gettempdir()), "daskbgi-workers"))
     dask.config.set({"temporary-directory": folder})
     tempfile.tempdir = folder  # job scripts pass through it
     if not settings.on_queue:

@@ -3,11 +3,10 @@
 import asyncio
 import math
 import os
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, chdir, suppress
+from contextlib import ExitStack, asynccontextmanager, chdir, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from dask_jobqueue.core import Job
 from distributed import Scheduler
 
 from daskbgi.clusters import jobs
+from daskbgi.clusters.folders import private_folder
 from daskbgi.clusters.settings import ClusterSettings
 from daskbgi.clusters.workers import TROUBLE
 from daskbgi.errors import SetupError
@@ -165,11 +165,10 @@ async def queue_workers(
     parent = (base / os.path.expanduser(settings.job_folder)).resolve()
     if settings.kind == "slurm" and {"%", "\\"} & set(str(parent)):
         raise SetupError(f"Slurm misreads the % or \\ in {parent}: set another cluster.job_folder")
-    with writing(f"the workers' keys in {parent} (cluster.job_folder)"):
-        private = tempfile.TemporaryDirectory(
-            prefix=".daskbgi-jobs-", dir=parent, ignore_cleanup_errors=True
-        )
-    with private as folder, chdir(folder):
+    with ExitStack() as stack:
+        with writing(f"the workers' keys in {parent} (cluster.job_folder)"):
+            folder = stack.enter_context(private_folder(parent, ".daskbgi-jobs"))
+        stack.enter_context(chdir(folder))
         keys = Path(folder, "keys.pem")
         keys.touch(mode=0o600)
         texts = scheduler.security.get_tls_config_for_role("worker")

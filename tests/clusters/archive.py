@@ -6,7 +6,6 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import fsspec
-import imageio.v3 as iio
 
 from daskbgi import synthetic
 
@@ -37,13 +36,10 @@ def record(folder):
 
 
 def pictures(output):
-    """Return the pixels of every published picture, by its path under ``output``."""
+    """Return the bytes of every published picture, by its path under ``output``."""
     filesystem, root = fsspec.url_to_fs(str(output), use_listings_cache=False)
     names = [name for name in filesystem.find(root) if name.endswith((".png", ".tif"))]
-    return {
-        name.removeprefix(f"{root}/"): iio.imread(filesystem.cat_file(name)).tobytes()
-        for name in names
-    }
+    return {name.removeprefix(f"{root}/"): filesystem.cat_file(name) for name in names}
 
 
 def adapted(example, folder, **keys):

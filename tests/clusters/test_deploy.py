@@ -20,6 +20,8 @@ from tests.clusters.services import daemon, free_ports, listening, output, progr
 
 DEPLOY = ROOT / "deploy"
 BIN = os.path.dirname(sys.executable)
+# These choose OpenBLAS's kernels, which differ in their rounding, as another processor's would.
+PROCESSOR = {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")}
 
 
 def service_command():
@@ -33,7 +35,7 @@ def test_the_systemd_units_command(tmp_path, recordings, local_pictures):
     adapted("pipelines/s3-archive.toml", tmp_path, **keys).rename(tmp_path / "pipeline.toml")
     places = {"/opt/daskbgi/bin": BIN, "/etc/daskbgi": tmp_path}
     command = [moved(word, places) for word in shlex.split(service_command())]
-    output(*command, cwd="/", env={"PATH": os.defpath})
+    output(*command, cwd="/", env=PROCESSOR | {"PATH": os.defpath})
     assert pictures(tmp_path / "backgrounds") == local_pictures
 
 
@@ -103,7 +105,7 @@ class Namespace:
                         (place / name).write_text(text)
         image = re.search(r"(?m)^ENV (.*)", (DEPLOY / "Dockerfile").read_text())[1]
         env = dict(pair.split("=") for pair in image.split()) | {"DASK_WORKER_NAME": folder.name}
-        env["TMPDIR"] = "/tmp"
+        env |= PROCESSOR | {"TMPDIR": "/tmp"}
         for source in container["envFrom"]:
             ((kind, reference),) = source.items()
             env |= self.contents(kind.removesuffix("Ref"), reference["name"])
