@@ -9,21 +9,26 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from PIL import Image
+
 from daskbgi.errors import DaskbgiError, SetupError, UsageError
 from daskbgi.frames import Array
 
 Location = str | os.PathLike[str]
 
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
-FLOAT_SUFFIXES = (".tif", ".tiff")
-
-# PNG level 1 is five times as fast as the default, for a file about a tenth larger.
-_ENCODER_OPTIONS: dict[str, dict[str, Any]] = {
-    ".png": {"compress_level": 1},
-    ".jpg": {"quality": 95},
-    ".jpeg": {"quality": 95},
-    ".webp": {"lossless": True},
+_JPEG, _TIFF = {"format": "JPEG", "quality": 95}, {"format": "TIFF"}
+_ENCODERS: dict[str, dict[str, Any]] = {
+    # Level 1 is five times as fast as the default, for a file about a tenth larger.
+    ".png": {"format": "PNG", "compress_level": 1},
+    ".jpg": _JPEG,
+    ".jpeg": _JPEG,
+    ".tif": _TIFF,
+    ".tiff": _TIFF,
+    ".bmp": {"format": "BMP"},
+    ".webp": {"format": "WEBP", "lossless": True},
 }
+PICTURE_SUFFIXES = tuple(_ENCODERS)
+FLOAT_SUFFIXES = (".tif", ".tiff")
 
 
 def is_url(location: Location) -> bool:
@@ -114,16 +119,14 @@ def write_bytes(location: Location, data: bytes) -> None:
 
 def encode_image(image: Array, suffix: str) -> bytes:
     """Encode uint8 grey or RGB in the format of ``suffix``, or float32 as a TIFF."""
+    buffer = io.BytesIO()
     if image.dtype.kind == "f":
         import tifffile
 
-        buffer = io.BytesIO()
         tifffile.imwrite(buffer, image, photometric="rgb" if image.ndim == 3 else "minisblack")
-        return buffer.getvalue()
-    import imageio.v3 as iio
-
-    options = _ENCODER_OPTIONS.get(suffix, {})
-    return iio.imwrite("<bytes>", image, plugin="pillow", extension=suffix, **options)
+    else:
+        Image.fromarray(image).save(buffer, **_ENCODERS[suffix])
+    return buffer.getvalue()
 
 
 def write_image(location: Location, image: Array) -> None:

@@ -3,6 +3,8 @@
 Those modules import the library inside their functions, so that ``--help`` stays quick.
 """
 
+import atexit
+import gc
 import os
 import pkgutil
 import signal
@@ -15,6 +17,9 @@ import click
 from daskbgi import __version__
 from daskbgi.cli import commands
 from daskbgi.errors import DaskbgiError
+
+# New objects between two collections of garbage. The libraries load about half as many.
+GARBAGE_THRESHOLD = 300_000
 
 
 class _Commands(click.Group):
@@ -42,5 +47,8 @@ def main() -> None:
     """Recover the empty scene from fixed-camera footage."""
     # Tasks are the parallelism. Set before NumPy loads, this also saves starting BLAS's threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for garbage among the libraries' objects, as they load and at exit, takes 0.1 s.
+    gc.set_threshold(GARBAGE_THRESHOLD)
+    atexit.register(gc.freeze)
     # Schedulers end jobs with SIGTERM. Exiting through Python removes the scratch data.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -15,7 +15,7 @@ NEGLIGIBLE = 1e-10
 def project(data: Array, components: int) -> tuple[Array, Array, Array]:
     """Project each location's samples on its own leading principal components.
 
-    A seeded, randomised subspace iteration (Halko, Martinsson and Tropp, 2011), as batched
+    A subspace iteration (Halko, Martinsson and Tropp, 2011), as batched
     matrix products.
 
     Parameters
@@ -38,7 +38,12 @@ def project(data: Array, components: int) -> tuple[Array, Array, Array]:
     centred = data - data.mean(axis=1, keepdims=True)
     across = centred.transpose(0, 2, 1)
     width = min(components + EXTRA_DIRECTIONS, samples, features)
-    start = np.random.default_rng(0).standard_normal((samples, width), np.float32)
+    # A chirp mixes the samples as well as random numbers would, and is the same everywhere.
+    start = (
+        np.sin(np.arange(1, samples * width + 1) ** 2.0, dtype=float)
+        .astype(np.float32)
+        .reshape(samples, width)
+    )
     axes = across @ start
     for _ in range(PASSES):
         axes = across @ _orthonormal(centred @ axes)

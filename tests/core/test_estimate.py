@@ -5,6 +5,7 @@ import signal
 import stat
 import subprocess
 import sys
+import termios
 import time
 
 import imageio.v3 as iio
@@ -137,8 +138,10 @@ def test_a_lost_scratch_chunk_is_an_error_and_not_black(noise, tmp_path):
 
 def test_a_terminal_gets_a_progress_bar(clip, tmp_path):
     reader, writer = pty.openpty()
+    termios.tcsetwinsize(writer, (24, 80))
+    os.set_blocking(reader, False)
     command = [sys.executable, "-m", "daskbgi", "estimate", clip, "-o", tmp_path / "b.png"]
-    subprocess.run(command, stderr=writer, check=True, env=os.environ | {"TQDM_NCOLS": "80"})
+    subprocess.run(command, stderr=writer, check=True)
     assert b"sample:" in os.read(reader, 1 << 16)
 
 
