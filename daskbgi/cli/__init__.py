@@ -15,7 +15,7 @@ from typing import Any
 import click
 
 from daskbgi import __version__
-from daskbgi.cli import commands
+from daskbgi.cli import commands, options
 from daskbgi.errors import DaskbgiError
 
 # New objects between two collections of garbage. The libraries load about half as many.
@@ -41,7 +41,11 @@ class _Commands(click.Group):
             ctx.exit(128 + signal.SIGINT)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog=options.examples("daskbgi demo", "daskbgi estimate lobby.mp4 -o background.png"),
+)
 @click.version_option(__version__)
 def main() -> None:
     """Recover the empty scene from fixed-camera footage."""

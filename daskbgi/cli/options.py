@@ -25,8 +25,16 @@ def _pairs(context: Any, option: Any, values: tuple[str, ...]) -> dict[str, str]
 
 
 inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=click.Path())
-method = click.option("--method", type=click.Choice(NAMES), default="auto", show_default=True)
-start = click.option("--start", metavar="T", help="Seconds, a timecode, or a date and time.")
+method = click.option(
+    "--method",
+    type=click.Choice(NAMES),
+    default="auto",
+    show_default=True,
+    help="Ours, one of two published ones, or a plain median.",
+)
+start = click.option(
+    "--start", metavar="T", help="Seconds or a timecode into the footage, or a date and time."
+)
 end = click.option("--end", metavar="T", help="Where to stop, in the same forms.")
 samples = click.option(
     "--samples", metavar="N|all", help="Frames to read. By default the method decides."
