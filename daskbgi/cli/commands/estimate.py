@@ -9,7 +9,7 @@ from daskbgi.errors import UsageError
 EXAMPLES = options.examples(
     "daskbgi estimate lobby.mp4 -o background.png",
     "daskbgi estimate photos/ -o empty.png --report report.html",
-    "daskbgi estimate 'door/*.mp4' -o empty.png --start 10:00 --end 1:30:00",
+    "daskbgi estimate 'door/*.mp4' -o empty.png --start 90 --end 1:30:00",
     "daskbgi estimate lobby.mp4 -o mrf.png --method mrf --param block=8",
 )
 
