@@ -74,6 +74,8 @@ def gather(pipeline: Pipeline, days: list[date], only: list[str], pool: Executor
         for pattern in dict.fromkeys([*only, *pipeline.cameras, *pipeline.camera])
         if names and not any(named_by(name, [pattern]) for name in names)
     ]
+    if not (found or warnings) and any(not pipeline.wants(name) for name in names):
+        warnings.append("the file's cameras and exclude keys leave no camera to run")
     if not found:
         raise InputError("; ".join(errors or warnings) or nothing_found(pipeline, days))
     return Fleet(sorted(found.values(), key=lambda camera: camera.name), errors, warnings)

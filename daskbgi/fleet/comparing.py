@@ -1,6 +1,8 @@
 """Telling what changed in a scene from what the light did, between previews of two days."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -34,19 +36,20 @@ MOST_TINT, MOST_SHADE = 0.35, 1.0
 
 @dataclass(frozen=True)
 class Light:
-    """A change of light: each channel goes to ``gain * (level + PEDESTAL) ** contrast``."""
+    """A change of light: each channel goes to ``gain * (level + PEDESTAL) ** contrast``.
+
+    ``contrast`` is (3,), and ``gain`` is (3, rows, columns), of any size.
+    """
 
     contrast: Array
     gain: Array
 
-    def apply(self, image: Array) -> Array:
-        """Relight uint8 RGB of any size, giving float32 that may lie outside 0 to 255."""
-        curves = (np.arange(256, dtype=np.float32)[:, None] + PEDESTAL) ** self.contrast
-        planes = [
-            curves[:, k][image[..., k]] * resize(self.gain[..., k].copy(), image.shape)
-            for k in range(3)
-        ]
-        return np.dstack(planes) - np.float32(PEDESTAL)
+    def apply(self, image: Array, where: Any = ...) -> Array:
+        """Relight ``image[where]``, of uint8 RGB, giving float32 that may lie outside 0 to 255."""
+        curves = (np.arange(256, dtype=np.float32) + PEDESTAL) ** self.contrast[:, None]
+        pixels, gains = image[where], (resize(gain, image.shape)[where] for gain in self.gain)
+        planes = [curves[k][pixels[..., k]] * gain for k, gain in enumerate(gains)]
+        return np.stack(planes, axis=-1) - np.float32(PEDESTAL)
 
 
 def light_between(source: Array, target: Array, trusted: Array, *, seam: bool = False) -> Light:
@@ -55,39 +58,44 @@ def light_between(source: Array, target: Array, trusted: Array, *, seam: bool = 
     For a ``seam`` the gain also follows the light nearby, up to the edge of the trusted pixels.
     """
     step = max(1, round((trusted.size / FIT_PIXELS) ** 0.5))
-    source, target, trusted = (array[::step, ::step] for array in (source, target, trusted))
-    before, after = (np.log(image.astype(np.float32) + PEDESTAL) for image in (source, target))
+    trusted = trusted[::step, ::step]
     trusted = trusted if trusted.any() else ~trusted
-    contrast = np.ones(3, np.float32)
+    planes = np.dstack([source[::step, ::step], target[::step, ::step]]).transpose(2, 0, 1)
+    logs = np.log(planes.astype(np.float32, order="C") + PEDESTAL)
+    before, after = logs[:3], logs[3:]
     ratio = after - before
-    field = np.median(ratio[trusted], axis=0)
+    field = np.median(_at(ratio, trusted), axis=1)[:, None, None]
     for _ in range(3):
-        error = _most(np.abs(ratio - field))
+        error = np.abs(ratio - field).max(axis=0)
         agree = trusted & (error <= max(SAME_SURFACE, 2 * np.median(error[trusted])))
-        spreads = [_fine(levels, agree).std(axis=0) + 0.01 for levels in (after, before)]
-        contrast = np.clip(spreads[0] / spreads[1], 0.5, 2)
-        ratio = after - contrast * before
-        field = _spread(ratio, agree, BROAD, ratio[agree].mean(axis=0))
+        # The broad trend is left out of the contrast, since the gain accounts for it.
+        spreads = _at(logs - _spread(logs, agree, BROAD), agree).std(axis=1) + 0.01
+        contrast = np.clip(spreads[3:] / spreads[:3], 0.5, 2)
+        ratio = after - contrast[:, None, None] * before
+        field = _spread(ratio, agree, BROAD)
     if seam:
         field = _spread(ratio, trusted, NEAR, field)
-    return Light(contrast.astype(np.float32), np.exp(field).astype(np.float32))
+    return Light(contrast, np.exp(field))
 
 
-def _fine(levels: Array, where: Array) -> Array:
-    """Return ``levels`` at ``where``, less their broad trend, which the gain accounts for."""
-    return (levels - _spread(levels, where, BROAD, levels[where].mean(axis=0)))[where]
+def _at(planes: Array, where: Array) -> Array:
+    # Much faster than planes[:, where].
+    return planes.reshape(len(planes), -1).compress(where.ravel(), axis=1)
 
 
-def _spread(values: Array, known: Array, reach: float, fallback: Array) -> Array:
-    """Average the known values nearby, going over to ``fallback`` where there are none."""
-    rows, columns = known.shape
-    step = max(1, round(reach * columns / 4))
-    starts = np.arange(0, rows, step), np.arange(0, columns, step)
-    weighted = np.dstack([values, np.ones_like(values[..., 0])]) * known[..., None]
-    cells = np.add.reduceat(np.add.reduceat(weighted, starts[0], 0), starts[1], 1) / step**2
-    cells = ndimage.gaussian_filter(cells, (2, 2, 0), mode="constant")
-    sums = np.dstack([resize(cells[..., k].copy(), (rows, columns)) for k in range(4)])
-    return (sums[..., :3] + 1e-3 * fallback) / (sums[..., 3:] + 1e-3)
+def _spread(planes: Array, known: Array, reach: float, fallback: Array | None = None) -> Array:
+    """Average the known values nearby. Where there are none: ``fallback``, or else their mean."""
+    if fallback is None:
+        fallback = _at(planes, known).mean(axis=1)[:, None, None]
+    down, across = (_blur(length, max(2, reach * known.shape[1] / 2)) for length in known.shape)
+    weights = known.astype(np.float32)
+    return (down @ (planes * weights) @ across + 1e-3 * fallback) / (down @ weights @ across + 1e-3)
+
+
+@lru_cache(8)
+def _blur(length: int, sigma: float) -> Array:
+    """Return a Gaussian blur as a matrix, which at these widths is far faster than a filter."""
+    return ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), sigma, mode="constant")
 
 
 def changed(a: Array, b: Array) -> Array:

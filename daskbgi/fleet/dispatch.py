@@ -9,7 +9,7 @@ from pathlib import Path
 from distributed import KilledWorker
 
 from daskbgi.clusters import connect
-from daskbgi.errors import DaskbgiError, SetupError
+from daskbgi.errors import SetupError
 from daskbgi.fleet import jobs
 from daskbgi.fleet.cameras import Camera
 from daskbgi.fleet.jobs import Job, Outcome
@@ -93,8 +93,8 @@ def _attempt(
                 return None
             if isinstance(error, SetupError) and _is_full(error):
                 raise
-            reason = str(error) if isinstance(error, DaskbgiError) else repr(error)
-    return job.ended("failed", reason)
+            outcome = job.failed(error)
+    return outcome
 
 
 def _is_full(error: SetupError) -> bool:

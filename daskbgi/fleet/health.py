@@ -10,7 +10,7 @@ from daskbgi.files import Location
 from daskbgi.fleet import settings
 from daskbgi.fleet.leases import PRIVATE
 from daskbgi.fleet.places import Place
-from daskbgi.fleet.records import FORMAT
+from daskbgi.fleet.records import FORMAT, folder_name
 
 STATUS, LAST_RUN = "status.json", f"{PRIVATE}/last-run.json"
 # Every status of a camera's day, worst first, and how bad it is.
@@ -28,9 +28,11 @@ READERS = 16
 
 
 def read(folder: Place) -> dict[str, Any]:
-    """Return what the last run knew of one camera, or nothing."""
+    """Return what the last run knew of one camera, or nothing: also for a copy of its folder."""
     found = (folder / STATUS).read_json()
-    return found if found.get("format") == FORMAT else {}
+    names = folder.name, folder_name(str(found.get("camera")))
+    own = len({settings.composed(name).casefold() for name in names}) == 1
+    return found if own and found.get("format") == FORMAT else {}
 
 
 def read_all(output: Place, pool: Executor, skip: Container[str] = ()) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, tzinfo
 from typing import Any, Literal
 
-from daskbgi.errors import InputError
+from daskbgi.errors import DaskbgiError, InputError
 from daskbgi.fleet import records
 from daskbgi.fleet.cameras import Camera
 from daskbgi.fleet.days import Hours, Window, window
@@ -17,7 +17,7 @@ from daskbgi.fleet.records import Record
 from daskbgi.fleet.settings import Recipe
 from daskbgi.pipeline.estimating import estimate
 from daskbgi.pipeline.executors import Executor
-from daskbgi.pipeline.session import session
+from daskbgi.pipeline.session import session, task
 from daskbgi.result import Result
 from daskbgi.sources import Segment, locate
 
@@ -61,6 +61,10 @@ class Job:
     def ended(self, state: State, reason: str = "") -> Outcome:
         return replace(self.outcome, state=state, reason=reason)
 
+    def failed(self, error: Exception) -> Outcome:
+        told = isinstance(error, OSError | DaskbgiError)
+        return self.ended("failed", str(error) if told else repr(error))
+
 
 def plan(camera: Camera, day: date, zone: tzinfo, output: Place, force: bool) -> Job:
     """List a camera-day's recordings, and compare them with its stored result."""
@@ -75,8 +79,8 @@ def plan(camera: Camera, day: date, zone: tzinfo, output: Place, force: bool) ->
         counted = replace(blank, files=len(own), bytes=sum(file.size for file in own))
         job = replace(job, files=files, stored=stored, outcome=counted)
         return replace(job, outcome=job.ended(*_decide(job, place)))
-    except (OSError, InputError) as error:
-        return replace(job, outcome=job.ended("failed", str(error)))
+    except Exception as error:  # whatever it is, it concerns one camera-day
+        return replace(job, outcome=job.failed(error))
 
 
 def _recordings(camera: Camera, day: date, zone: tzinfo) -> list[File]:
@@ -107,13 +111,19 @@ def _decide(job: Job, place: Place) -> tuple[State, str]:
         return "todo", "forced"
     if job.stored["settings"]["digest"] != _settings(job)["digest"]:
         reason = "other settings"
-    elif records.has_news(place, job.stored, job.files):
+    elif records.has_news(place, job.stored, _maybe_new(job, job.stored)):
         reason = "new recordings"
     else:
         return "current", ""
     if sum(file.size for file in job.files) < job.stored["inputs"]["bytes"]:
         return "kept", _less(reason)
     return "todo", reason
+
+
+def _maybe_new(job: Job, stored: Record) -> list[File]:
+    """Leave out a recording from before the window that leads only since the first one vanished."""
+    pruned = all(file.name != stored["inputs"]["first"] for file in job.files)
+    return [file for file in job.files if not pruned or file.begins >= job.window.start]
 
 
 def _less(reason: str) -> str:
@@ -167,12 +177,19 @@ def compute(job: Job, executor: Executor, scratch: str | None) -> Result | None:
 
 def _reaches_window(job: Job, executor: Executor) -> bool:
     first = job.files[0]
+    recording = segments(job, [first])
+    executor.check_visible([recording[0].url], "the input")
+    with session(executor, progress=False) as run:
+        seconds = run.fetch("open", [task(_seconds, recording=recording)])[0]
+    return seconds > (job.window.start - first.begins).total_seconds()
+
+
+def _seconds(recording: list[Segment]) -> float:
+    """Run on a worker, so that a damaged file is told from a worker that died for any reason."""
     try:
-        with session(executor, progress=False) as run:
-            recording = run.open(locate(segments(job, [first])), None, None)
+        return locate(recording).open().window[1]
     except InputError:
-        return False
-    return recording.window[1] > (job.window.start - first.begins).total_seconds()
+        return 0.0
 
 
 def store(job: Job, result: Result, lease: Lease) -> Outcome:

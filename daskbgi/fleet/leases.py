@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 
 from daskbgi.errors import SetupError
-from daskbgi.files import is_url, writing
+from daskbgi.files import check_writable, is_url, writing
 from daskbgi.fleet.places import Place, to_json
 from daskbgi.store.scratch import remove_tree
 
@@ -85,6 +85,8 @@ def leased(output: Place, scratch: str | None) -> Iterator[Lease]:
 
     with writing(str(output)):
         lease.sweep()  # first, since what a dead run left may be what fills the disk
+    if lease.scratch and is_url(lease.scratch):
+        check_writable(lease.scratch, folder=True)
     lease.renew()
     keeper = threading.Thread(target=keep, name="daskbgi-lease", daemon=True)
     keeper.start()

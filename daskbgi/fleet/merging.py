@@ -82,7 +82,7 @@ def compose(nights: list[Night], source: Array, load: Callable[[Night], Array]) 
     """Fill the last day's full-size picture from the other days, brought to its light."""
     base = nights[-1]
     today = load(base)
-    picture = today.astype(np.float32)
+    picture = today.copy()
     own = source == len(nights) - 1
     for number in np.unique(source[~own]):
         night = nights[number]
@@ -90,10 +90,11 @@ def compose(nights: list[Night], source: Array, load: Callable[[Night], Array]) 
         first = light_between(night.image, base.image, agree)
         agree &= ~changed(first.apply(night.image), base.image.astype(np.float32))
         light = light_between(night.image, base.image, agree, seam=True)
-        relit = light.apply(night.align(load(night)))
         weight = resize(
             ndimage.uniform_filter((source == number).astype(np.float32), 3), today.shape
         )
-        where = weight > 1e-3
-        picture[where] += weight[where][:, None] * (relit[where].clip(0, 255) - today[where])
-    return to_bytes(picture)
+        where = np.nonzero(weight > 1e-3)
+        relit = light.apply(night.align(load(night)), where).clip(0, 255)
+        change = weight[where][:, None] * (relit - today[where])
+        picture[where] = to_bytes(picture[where] + change)
+    return picture

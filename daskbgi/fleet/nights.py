@@ -25,6 +25,9 @@ GREY, FAINT_COLOUR = 0.06, 0.015
 LEAST_COVERAGE = 0.25
 # Share of the picture's size within which two days of one view lie: twice same_view's slack.
 DRIFT = 0.03
+# Correlation of two days' detail that needs no search for a move, if a shift by a pixel in any
+# direction lowers it by this much. Most days of most cameras are such.
+IN_PLACE, PEAK = 0.7, 0.04
 # Share of the picture that an older day must add, for it to be looked at.
 WORTH_FILLING = 0.002
 # Poor days in a row after which that is simply how this camera now is.
@@ -71,17 +74,33 @@ class Night:
     def featureless(self) -> bool:
         return same_view(self.image, self.image) is None
 
+    @cached_property
+    def detail(self) -> Array:
+        return detail(np.ascontiguousarray(np.moveaxis(self.image, -1, 0))[None])[0]
+
+    @cached_property
+    def template(self) -> Template:
+        return Template(self.detail)
+
+    def _lies_on(self, other: "Night") -> bool:
+        # tanh keeps a burnt-in clock, which never moves, from outweighing the scene.
+        ours, theirs = (np.tanh(night.detail).ravel() for night in (self, other))
+        scale, row = np.sqrt((ours @ ours) * (theirs @ theirs)), self.image.shape[1]
+        here, *near = (ours @ np.roll(theirs, shift) for shift in (0, 1, -1, row, -row))
+        return here > max(IN_PLACE * scale, max(near) + PEAK * scale)
+
     def shows(self, other: "Night") -> bool | None:
         """Tell whether this is the view of ``other``, as ``same_view`` does."""
+        if self.size == other.size and self._lies_on(other):
+            return True
         return same_view(self.image, resize(other.image, self.image.shape))
 
     def aligned_to(self, base: "Night") -> "Night":
         """Take out the pixel or two by which a mount drifts from day to day."""
         if base.featureless:
             return self
-        fine = detail(np.ascontiguousarray(np.moveaxis(np.stack([base.image, self.image]), -1, 1)))
-        found = Template(fine[0]).align(fine[1], DRIFT)
-        if found is None:
+        found = base.template.align(self.detail, DRIFT)
+        if found is None or np.array_equal(found.matrix, IDENTITY):
             return self
         moved = replace(self, warp=found.matrix)
         confidence = warp(self.confidence, found.matrix, self.confidence.shape)
@@ -118,7 +137,7 @@ def judge(nights: list[Night]) -> list[Verdict]:
     for night in nights:
         norm = usual or best
         same = night is norm or night.shows(norm)
-        flaw = flaw_of(night, usual) if usual else None
+        flaw = flaw_of(night, usual, moved=same is False) if usual else None
         if night.brightness < max(DARK_LEVEL, DARK_SHARE * norm.brightness):
             verdict = Verdict("dark", "the picture is dark")
         elif not same and _is_covered(night, norm):
@@ -139,13 +158,18 @@ def _is_covered(night: Night, usual: Night) -> bool:
     return faint and not usual.featureless
 
 
-def flaw_of(night: Night, usual: Night) -> str | None:
-    """Say in what way a day is clearly worse than another, if it is."""
+def flaw_of(night: Night, usual: Night, *, moved: bool = False) -> str | None:
+    """Say in what way a day is clearly worse than another, if it is.
+
+    A view that has ``moved`` has its own light and colours, unless it has no colour at all:
+    infrared can make the old view look like a new one.
+    """
+    comparable = not moved or night.colour[1] < FAINT_COLOUR
     if night.coverage < LEAST_COVERAGE <= usual.coverage:
         return f"only {night.coverage:.0%} of the footage could be read"
-    if night.greyer(usual):
+    if comparable and night.greyer(usual):
         return "the scene was not seen in colour"
-    if night.brightness < DIM_SHARE * usual.brightness:
+    if comparable and night.brightness < DIM_SHARE * usual.brightness:
         return "the scene was seen only in dim light"
     if night.confidence.mean() < UNSURE_SHARE * usual.confidence.mean():
         return "most of the scene stayed undecided"

@@ -52,6 +52,11 @@ class Place:
     def __str__(self) -> str:
         return self.filesystem.unstrip_protocol(self.path) if self.filesystem else self.path
 
+    @property
+    def name(self) -> str:
+        """The last part of the path."""
+        return self.path.rpartition("/")[2]
+
     def entries(self) -> list[Entry]:
         """List this folder, all pages of it. A missing folder is empty."""
         with suppress(FileNotFoundError, NotADirectoryError):

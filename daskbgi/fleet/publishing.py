@@ -130,8 +130,7 @@ def _publish_objects(lease: Lease, pending: Place, day: Place, files: Files) -> 
     removed while another live run has one there: its late writes could yet need undoing.
     """
     pending.write(_zip(files))
-    own = pending.path.rpartition("/")[2]
-    folder = _pending(lease)
+    own, folder = pending.name, _pending(lease)
     seen: list[str] = []
     while True:
         names = [name for name in folder.names() if name.rsplit(".", 2)[0] == own.rsplit(".", 2)[0]]

@@ -179,8 +179,12 @@ class Pipeline(Recipe):
         return named_by(camera, self.cameras) and not named_by(camera, self.exclude)
 
     def recipe(self, source: Recipe, camera: str) -> Recipe:
-        """Return the settings of one camera."""
-        return self.camera.get(camera, Recipe()).under(source.under(self))
+        """Return a camera's settings: later tables override earlier ones, and its own all."""
+        recipe = source.under(self)
+        for pattern in sorted(self.camera, key=lambda pattern: pattern == camera):
+            if named_by(camera, [pattern]):
+                recipe = self.camera[pattern].under(recipe)
+        return recipe
 
 
 def named_by(camera: str, patterns: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """What follows a camera's last day in a run: its ``latest.png``, then its ``status.json``."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from daskbgi.fleet import health, latest, records
@@ -18,6 +19,9 @@ def update(camera: Camera, outcomes: list[Outcome], lease: Lease) -> list[str]:
     folder = lease.output / records.folder_name(camera.name)
     stored, notes = latest.refresh(folder, camera.recipe.accept_after)
     days = {record["date"]: _stored_day(record, notes) for record in stored}
+    now = datetime.now(UTC)
+    # A day that has not begun is not silent, and would hide the real ones until it came.
+    outcomes = [o for o in outcomes if o.state != "empty" or datetime.fromisoformat(o.start) < now]
     asked = {outcome.date for outcome in outcomes}
     for day in health.read(folder).get("days", []):
         unchanged = day["result"] == days.get(day["date"], {}).get("result")
@@ -43,7 +47,9 @@ def update(camera: Camera, outcomes: list[Outcome], lease: Lease) -> list[str]:
     }
     (folder / health.STATUS).write(to_json(status))
     lease.tidy(folder)
-    news = {outcome.date for outcome in outcomes if outcome.state == "done"} | {max(asked)}
+    news = {outcome.date for outcome in outcomes if outcome.state == "done"} | {
+        max(asked, default="")
+    }
     return [
         f"{camera.name} {date}: {day['status']}: {day['notes'][0]}"
         for date, day in sorted(days.items())

@@ -150,3 +150,10 @@ def test_two_runs_at_once_both_succeed_and_leave_whole_results(site, start):
             folder / DAY / "background.png"
         ).read_bytes()
     assert os.listdir(site.output / ".daskbgi/pending") == os.listdir(site.folder / "scratch") == []
+
+
+def test_a_crash_on_a_recording_from_before_the_hours_is_no_empty_day(site, cluster):
+    site.record("crash")
+    site.configure('hours = "12:01-13:00"', root=f"bucket://{site.root}")
+    assert states(daskbgi.run(site.file, date=DAY)) == {("crash", DAY): "failed"}
+    cluster.wait_for_workers(2, timeout=120)

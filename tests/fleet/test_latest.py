@@ -220,3 +220,16 @@ def test_sun_and_cloud_in_real_footage(real_data, tmp_path):
     )
     days = Days(tmp_path)
     assert error(days.add(sun, with_van(cloud, place=np.s_[190:250, 180:290])), cloud) < 0.02
+
+
+@pytest.mark.parametrize("saturation, gain", [(0.1, 1), (1, 0.45)], ids=["drab", "shady"])
+def test_a_new_view_has_its_own_colours_and_light(days, saturation, gain):
+    grey = OTHER_VIEW.mean(axis=2, keepdims=True)
+    new = lit(grey + saturation * (OTHER_VIEW - grey), gain)
+    assert np.array_equal(days.add(EMPTY, new), new) and days.verdict == "moved"
+
+
+def test_a_pan_along_strong_lines_is_a_move(days):
+    fence = (EMPTY * np.where(np.arange(SIZE[0]) % 8 < 4, 1, 0.5)[:, None, None]).astype(np.uint8)
+    days.add(fence, np.roll(fence, 14, axis=1))
+    assert days.verdict == "moved"

@@ -263,3 +263,62 @@ def test_exit_statuses(site):
     site.configure(output="pipeline.toml/under-a-file")
     done = command("run", site.file, "--date", DAY)
     assert done.exit_code == 3 and done.stderr.count("\n") == 1
+
+
+def test_days_that_have_not_begun_hide_no_real_ones(site):
+    today = datetime.now(ZoneInfo("Europe/Madrid")).date()
+    site.record("door", today)
+    assert not daskbgi.run(site.file, start=today, end=today + timedelta(days=20)).warnings
+    assert daskbgi.status(site.file)["cameras"][0]["history"][str(today)] == "ok"
+
+
+def test_pruning_that_uncovers_an_earlier_recording_is_no_news(site):
+    site.configure('hours = "12:00-13:00"')
+    site.record("door", time="110000", data=clip(frames=9))
+    pruned = site.record("door", time="120000")
+    site.record("door", time="121000")
+    daskbgi.run(site.file, date=DAY)
+    pruned.unlink()
+    assert states(daskbgi.run(site.file, date=DAY)) == {("door", DAY): "current"}
+
+
+def test_a_wrong_scratch_url_stops_this_run_and_no_later_one(site):
+    site.record("door")
+    site.configure('scratch = "nothing://scratch"')
+    with pytest.raises(daskbgi.SetupError, match="nothing://scratch"):
+        daskbgi.run(site.file, date=DAY)
+    site.configure()
+    assert daskbgi.run(site.file, date=DAY).ok
+
+
+def test_a_copied_folder_or_an_edited_record_harms_no_other_camera(site):
+    site.record("door"), site.record("yard")
+    daskbgi.run(site.file, date=DAY)
+    shutil.copytree(site.output / "door", site.output / "door.old")
+    assert [row["camera"] for row in daskbgi.status(site.file)["cameras"]] == ["door", "yard"]
+    edited = site.result("yard") | {"settings": None}
+    (site.output / "yard" / DAY / "result.json").write_text(json.dumps(edited))
+    found = states(daskbgi.run(site.file, date=DAY))
+    assert found == {("door", DAY): "current", ("yard", DAY): "failed"}
+
+
+def test_asking_for_an_excluded_camera_says_so(site):
+    site.record("door"), site.record("yard")
+    site.configure('exclude = "door"')
+    with pytest.raises(daskbgi.InputError, match="exclude"):
+        daskbgi.run(site.file, date=DAY, cameras="door")
+
+
+def test_a_result_folder_of_format_1_is_read_and_built_upon(site):
+    """``format-1`` stands for what users have stored: it must never be made again."""
+    shutil.copytree(ROOT / "tests/fleet/format-1", site.output)
+    report = daskbgi.status(site.file)
+    assert report["last_run"]["ok"] and report["cameras"][0]["history"] == {DAY: "ok"}
+    stored = site.output / "door" / DAY
+    size = json.loads((stored / "result.json").read_text())["inputs"]["bytes"]
+    empty = np.asarray(Image.open(stored / "background.png"))
+    site.record("door", data=bytes(size))
+    site.record("door", NEXT, data=encoded([with_van(empty)] * 5))
+    summary = daskbgi.run(site.file, start=DAY, end=NEXT)
+    assert states(summary) == {("door", DAY): "current", ("door", NEXT): "done"}
+    assert error(site.output / "door/latest.png", empty) < 0.002

@@ -100,6 +100,13 @@ def test_a_camera_overrides_its_source_and_that_the_file(tmp_path):
     assert (door.hours, yard.hours) == (parse_hours("8-18"), Hours())
 
 
+def test_a_pattern_sets_many_cameras_and_yields_to_a_name(tmp_path):
+    tables = '[camera.lot-1]\nsamples = 1\n[camera."lot-*"]\nsamples = 2\naccept_after = 5'
+    pipeline = load(tmp_path, SMALLEST + tables)
+    found = [pipeline.recipe(pipeline.source[0], name) for name in ("lot-1", "lot-2", "door")]
+    assert [(one.samples, one.accept_after) for one in found] == [(1, 5), (2, 5), (None, 3)]
+
+
 @pytest.mark.parametrize(
     "value",
     ["08:00-18:00", "8-18", "8:00 – 18:00", "8am to 6 PM", "8h-18h", "08.00-18.00", [8, 18]],
