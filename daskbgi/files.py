@@ -9,12 +9,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 from daskbgi.errors import DaskbgiError, SetupError, UsageError
 from daskbgi.frames import Array
 
 Location = str | os.PathLike[str]
+
+# Written into every picture, so that a later run can tell it from the footage beside it.
+MAKER = "daskbgi output"
 
 _JPEG, _TIFF = {"format": "JPEG", "quality": 95}, {"format": "TIFF"}
 _ENCODERS: dict[str, dict[str, Any]] = {
@@ -36,6 +39,11 @@ def is_url(location: Location) -> bool:
     return "://" in os.fspath(location)
 
 
+def has_password(location: Location) -> bool:
+    """Tell whether a URL holds a login, which must not reach a graph or a message."""
+    return bool(re.search(r"://[^/]*:[^/]*@", os.fspath(location)))
+
+
 def suffix_of(location: Location) -> str:
     """Return the lower-case extension, with its dot."""
     return PurePosixPath(os.fspath(location)).suffix.lower()
@@ -51,14 +59,14 @@ def as_os_error(location: Location) -> Iterator[None]:
     except Exception as error:
         if not is_url(location):
             raise
-        hint = " (for S3, install daskbgi[s3])" if isinstance(error, ImportError) else ""
+        hint = " (for S3, install s3fs)" if isinstance(error, ImportError) else ""
         raise OSError(f"{error}{hint}") from error
 
 
 @contextmanager
 def writing(location: Location) -> Iterator[None]:
     """Report any failure of the file system inside as a SetupError that names ``location``."""
-    if re.search(r"://[^/]*:[^/]*@", os.fspath(location)):
+    if has_password(location):
         raise UsageError("a URL to write to must not hold a password: put keys in the environment")
     try:
         with as_os_error(location):
@@ -123,9 +131,13 @@ def encode_image(image: Array, suffix: str) -> bytes:
     if image.dtype.kind == "f":
         import tifffile
 
-        tifffile.imwrite(buffer, image, photometric="rgb" if image.ndim == 3 else "minisblack")
+        tifffile.imwrite(
+            buffer, image, photometric="rgb" if image.ndim == 3 else "minisblack", software=MAKER
+        )
     else:
-        Image.fromarray(image).save(buffer, **_ENCODERS[suffix])
+        exif = Image.Exif()
+        exif[ExifTags.Base.Software] = MAKER
+        Image.fromarray(image).save(buffer, exif=exif.tobytes(), **_ENCODERS[suffix])
     return buffer.getvalue()
 
 

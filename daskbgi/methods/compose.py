@@ -10,21 +10,53 @@ from daskbgi.methods.contract import Picture
 
 # Levels added before a brightness ratio is taken, so that rounding in dark pixels cannot blow up.
 PEDESTAL = 8.0
+# A sample is empty if it shows this share of the background, and nearly as much as any sample.
+EMPTY = 0.9
+EMPTY_SLACK = 0.03
+# The logarithm of a gain by which the empty samples' exposure counts as their own.
+OWN_EXPOSURE = 0.03
 # Values converted to float at a time: few enough to stay in the processor's cache.
 WORK_SIZE = 1 << 17
 
 
-def lighting_gain(weights: Array, raw: Array, relit: Array) -> Array | None:
-    """Return the factor (3, rows, columns) that takes a mix of raw samples to the relit mix."""
+def lighting_gain(weights: Array, raw: Array, relit: Array, trust: Array) -> Array | None:
+    """Return the factor (3, rows, columns) that takes a mix of raw samples to the right light.
+
+    That is the light of the relit samples, unless the empty scene was seen in another.
+    """
     if np.array_equal(raw, relit):
         return None
-    mixes = np.zeros((2, *raw.shape[1:]), np.float32)
-    for weight, before, after in zip(weights, raw, relit, strict=True):
-        share = weight.astype(np.float32)
-        mixes[0] += before * share
-        mixes[1] += after * share
+    gain = _ratio(weights, relit, raw)
+    empty = _empty_exposure(weights, raw, relit, trust)
+    return (
+        gain * _ratio(np.ones_like(weights[empty]), raw[empty], relit[empty])
+        if len(empty)
+        else gain
+    )
+
+
+def _ratio(weights: Array, above: Array, below: Array) -> Array:
+    mixes = np.zeros((2, *above.shape[1:]), np.float32)
+    for weight, *pair in zip(weights, above, below, strict=True):
+        mixes += np.multiply(pair, weight, dtype=np.uint16)
     mixes += PEDESTAL * weights.sum(axis=0, dtype=np.float32)
-    return mixes[1] / mixes[0]
+    return mixes[0] / mixes[1]
+
+
+def _empty_exposure(weights: Array, raw: Array, relit: Array, trust: Array) -> Array:
+    """Return the emptiest samples, if they share an exposure of their own.
+
+    A camera's automatic exposure follows whoever stands before it.
+    """
+    own = np.flatnonzero(trust == 1)
+    shown = (weights[own, ::2, ::2] > 0).mean(axis=(1, 2))
+    empty = own[shown > max(EMPTY, shown.max(initial=0) - EMPTY_SLACK)]
+    if len(empty) < 3:
+        return empty[:0]
+    low, middle, high = np.quantile(
+        [np.log((raw[n].mean() + 1) / (relit[n].mean() + 1)) for n in empty], [0.25, 0.5, 0.75]
+    )
+    return empty if abs(middle) > max(OWN_EXPOSURE, high - low) else empty[:0]
 
 
 def compose(

@@ -39,12 +39,8 @@ def project(data: Array, components: int) -> tuple[Array, Array, Array]:
     across = centred.transpose(0, 2, 1)
     width = min(components + EXTRA_DIRECTIONS, samples, features)
     # A chirp mixes the samples as well as random numbers would, and is the same everywhere.
-    start = (
-        np.sin(np.arange(1, samples * width + 1) ** 2.0, dtype=float)
-        .astype(np.float32)
-        .reshape(samples, width)
-    )
-    axes = across @ start
+    chirp = np.sin(np.arange(1, samples * width + 1) ** 2.0)
+    axes = across @ chirp.reshape(samples, width).astype(np.float32)
     for _ in range(PASSES):
         axes = across @ _orthonormal(centred @ axes)
     scores = centred @ _orthonormal(axes)

@@ -83,7 +83,7 @@ def _cut(relit: tuple[Array, Array], clip: Clip, own: range, margin: int, factor
 
 
 def _gain(blend: Blend, previews: Array, relit: tuple[Array, Array]) -> Array | None:
-    return lighting_gain(blend.weights, previews, relit[0])
+    return lighting_gain(blend.weights, previews, *relit)
 
 
 def compose_graph(view: View, used: Array, blend: Delayed, gain: Delayed) -> list[Delayed]:

@@ -121,7 +121,7 @@ def _budget(footage: Footage) -> Request:
 
 def _check_room(draft: str, output: Location, size: int) -> None:
     if not files.is_url(draft) and size > (free := shutil.disk_usage(draft).free):
-        raise SetupError(f"{output} needs {size / 1e9:.1f} GB, but {free / 1e9:.1f} GB is free")
+        raise SetupError(f"{output} needs {size / 1e6:,.1f} MB, but {free / 1e6:,.1f} MB is free")
 
 
 def _scan(items: Iterable[Frame | Problem]) -> tuple[list[Any], list[Problem]]:

@@ -10,6 +10,8 @@ from typing import Any
 from dask.base import is_dask_collection
 from dask.delayed import Delayed, delayed
 
+from daskbgi.errors import UsageError
+from daskbgi.files import has_password
 from daskbgi.pipeline.executors import Executor, executor_for
 from daskbgi.progress import Stopwatch, bar
 from daskbgi.sources import Job, Recording, Source
@@ -58,6 +60,10 @@ class Session:
         if not source.locations:
             return source.open(start, end)
         step = max(1, len(source.locations) // VISIBILITY_CHECKS)
+        if not self.executor.shares_temp and any(map(has_password, source.locations)):
+            raise UsageError(
+                "on a cluster, a URL must not hold a password: it would enter the graph"
+            )
         self.executor.check_visible(source.locations[::step], "the input")
         return self.fetch("open", [task(source.open, start=start, end=end)])[0]
 

@@ -14,8 +14,6 @@ DARK = 12.0  # level under which noise and glare outweigh the light
 MEASURED = 128  # samples at most that set a cell's usual level
 GREY = 3.0  # levels of colour, beyond a uniform tint, that infrared pictures stay under
 COLOURED = 0.15  # share of the scenery that has colour in a colour picture
-
-
 PARKED = 0.35  # share of the picture that parked things cover at most
 
 
@@ -26,6 +24,7 @@ class Light(NamedTuple):
     scatter: Array  # (samples,): how far the cells depart from that gain, as a median
     pattern: Array  # (samples, zones): logarithm of each zone's brightness, beyond the gain
     colour: Array  # (samples,): whether the scenery shows in colour
+    tinted: Array  # (samples,): whether anything does, which rules out infrared
     level: Array  # (samples,): brightness of the scenery
     seen: Array  # (samples,): share of the cells that told all this
 
@@ -69,6 +68,7 @@ def measure(levels: Array, matched: Array, grid: Grid) -> Light:
         scatter,
         np.transpose(pattern),
         has_colour(levels[..., grid.inner], matched[:, grid.inner]),
+        _colours(levels).max(axis=(1, 2)) > 4 * GREY,
         level,
         seen.mean(axis=1),
     )
@@ -80,9 +80,7 @@ def has_colour(levels: Array, matched: Array) -> Array:
     Coloured things in front of grey scenery do not count: the colour has to repeat from sample
     to sample, in cells that the all-grey samples show as well or over more than a parked thing.
     """
-    brightness = levels.mean(axis=1, keepdims=True)
-    tint = np.median(levels / (brightness + 1e-3), axis=2, keepdims=True)
-    colours = levels - tint * brightness
+    colours = _colours(levels)
     grey = (np.abs(colours).max(axis=1) > GREY).mean(axis=1) < COLOURED / 2
     shared = matched[~grey] & (4 * matched[grey].sum(axis=0) >= grey.sum())
     known = shared.sum(axis=0) >= np.clip(len(shared), 1, 3)
@@ -92,6 +90,12 @@ def has_colour(levels: Array, matched: Array) -> Array:
     in_shared = np.sum(known & _lasting(colours[~grey], shared)) > needed
     all_over = len(shared) > 5 and _lasting(colours[~grey], shared | True).mean() > PARKED
     return ~grey & (in_shared or all_over)
+
+
+def _colours(levels: Array) -> Array:
+    """Return how far each channel of each cell departs from its sample's uniform tint."""
+    brightness = levels.mean(axis=1, keepdims=True)
+    return levels - np.median(levels / (brightness + 1e-3), axis=2, keepdims=True) * brightness
 
 
 def _lasting(colours: Array, chosen: Array) -> Array:

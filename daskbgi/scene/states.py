@@ -70,8 +70,9 @@ def rank(labels: Array, light: Light, shares: Array) -> Array:
         lost = np.argmin(np.where(passing if passing.any() else True, counts * nearest, np.inf))
         labels[members[lost]] = names[apart[lost].argmin()]
 
+    tinted = members @ light.tinted.astype(float) > counts / 3
     fit, lengths = np.ones(len(names), bool), members @ shares
-    for better in (level >= min(DIM, level.max(initial=0) / 2), ~grey):
+    for better in (level >= min(DIM, level.max(initial=0) / 2), ~grey, tinted):
         if lengths[fit & better].sum() >= ENOUGH * lengths.sum():
             fit &= better
     # Brightness only settles a near tie.

@@ -40,8 +40,8 @@ class Scratch:
         free = shutil.disk_usage(self.root).free
         if size > free:
             raise InputError(
-                f"the samples need {size / 1e9:.1f} GB, but {os.path.dirname(self.root)} has "
-                f"{free / 1e9:.1f} GB free: ask for fewer samples, or give --scratch"
+                f"the samples need {size / 1e6:,.1f} MB, but {os.path.dirname(self.root)} has "
+                f"{free / 1e6:,.1f} MB free: ask for fewer samples, or give --scratch"
             )
 
     def close(self) -> None:
@@ -76,7 +76,7 @@ def remove_tree(root: str) -> None:
     if not is_url(root):
         shutil.rmtree(root, ignore_errors=True)
         return
-    filesystem, path = fsspec.url_to_fs(root)
-    filesystem.invalidate_cache()
     with suppress(OSError), as_os_error(root):
+        filesystem, path = fsspec.url_to_fs(root)
+        filesystem.invalidate_cache()
         filesystem.rm(path, recursive=True)

@@ -36,7 +36,8 @@ def steady(rng: Generator, size: Size, frames: int) -> Lighting:
 def drift(rng: Generator, size: Size, frames: int) -> Lighting:
     """The exposure swings by a fifth either way."""
     gains = 1 + 0.2 * np.sin(np.linspace(0, rng.uniform(6, 12), frames) + rng.uniform(0, 7))
-    return Lighting(lambda i: _scaled(gains[i]), [_scaled(g) for g in (1, *np.arange(0.82, 1.2, 0.04))])
+    right = [_scaled(gain) for gain in (1, *np.arange(0.82, 1.2, 0.04))]
+    return Lighting(lambda index: _scaled(gains[index]), right)
 
 
 def switch(rng: Generator, size: Size, frames: int) -> Lighting:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from statistics import NormalDist
 
 import numpy as np
@@ -49,8 +50,11 @@ class Scene:
 
     @cached_property
     def truths(self) -> list[Array]:
-        """Every right answer as uint8 RGB: one for each lighting or clock reading that may show."""
+        """Every right answer as uint8 RGB: one for each lighting, position or clock reading."""
         truths = [to_bytes(look(self.background.astype("f4"))) for look in self.lighting.right]
+        if self.shake:  # no position is the one true one, so all near the middle are right
+            steps = np.linspace(-0.75, 0.75, 7)
+            truths += [_shifted(truths[0], step) for step in product(steps, steps) if any(step)]
         if self.clock:
             truths += [self._stamped(truths[0], index) for index in (0, self.frames // 2)]
         return truths
@@ -88,15 +92,8 @@ class Scene:
         return np.stack(list(self))
 
     def _shaken(self, picture: Array, index: int) -> Array:
-        rows, columns = picture.shape[:2]
-        spread = self.shake * rows
-        margin = int(3 * spread) + 3
         steps = np.random.default_rng([self.seed, 2, index]).normal(0, 1, 2).clip(-3, 3)
-        top, left = margin + spread * steps
-        padding = [(margin, margin), (margin, margin), (0, 0)][: picture.ndim]
-        wide = Image.fromarray(np.pad(picture, padding, "reflect"))
-        window = (left, top, left + columns, top + rows)
-        return np.array(wide.resize((columns, rows), Image.Resampling.LANCZOS, window))
+        return _shifted(picture, tuple(self.shake * len(picture) * steps))
 
     def _stamped(self, picture: Array, index: int) -> Array:
         minutes, seconds = divmod(int(index / self.rate), 60)
@@ -104,3 +101,13 @@ class Scene:
         text, font = f"2024-05-17 14:{minutes % 60:02}:{seconds:02}", ImageFont.load_default(height)
         ImageDraw.Draw(image).text((height / 2, height / 3), text, "white", font)
         return np.array(image)
+
+
+def _shifted(picture: Array, offset: tuple[float, float]) -> Array:
+    rows, columns = picture.shape[:2]
+    margin = int(np.abs(offset).max()) + 4
+    top, left = np.add(offset, margin)
+    padding = [(margin, margin), (margin, margin), (0, 0)][: picture.ndim]
+    wide = Image.fromarray(np.pad(picture, padding, "reflect"))
+    window = (left, top, left + columns, top + rows)
+    return np.array(wide.resize((columns, rows), Image.Resampling.LANCZOS, window))

@@ -81,7 +81,7 @@ def test_composition_is_the_weighted_mean_and_variance():
 
 def test_samples_from_a_dimmer_light_are_composed_in_the_chosen_one():
     dim, weights = np.full((2, 3, 2, 2), 60, np.uint8), np.ones((2, 2, 2), np.uint8)
-    gain = lighting_gain(weights, dim, dim * 2)
+    gain = lighting_gain(weights, dim, dim * 2, np.full(2, 0.5))
     chunks = [([0, 1], dim.swapaxes(0, 1))]
     band = compose(chunks, weights, gain, gain[0], colour=RGB, factor=1, shape=(2, 2))
     assert (band.image == 120).all()

@@ -78,7 +78,12 @@ def command(
 
 def _check_distinct(inputs: tuple[str, ...], outputs: list[str | None]) -> None:
     """Refuse to write over an input, or to write two outputs to one file."""
+    from daskbgi.sources import locate
+    from daskbgi.sources.own import is_own
+
     taken = {os.path.realpath(name) for name in inputs}
+    if any(os.path.isfile(name) and not is_own(name) for name in filter(None, outputs)):
+        taken |= set(map(os.path.realpath, locate(list(inputs)).locations))
     for name in filter(None, outputs):
         if os.path.realpath(name) in taken:
             raise UsageError(f"cannot write {name}: it is also an input or another output")

@@ -14,10 +14,10 @@ from daskbgi.methods.auto.palette import suspicion
 OUTLINE = 12.0
 MOST_OUTLINE = 8.0
 # The cost of neighbours that disagree on their shared pixels, half of it at these levels.
-SEAM = 3.5
+SEAM = 4.0
 SEAM_LEVELS = 12.0
 # The cost of one unit of log odds that a candidate's colours pass by.
-PALETTE = 2.0
+PALETTE = 2.8
 # The cost of a candidate that does not exist.
 NEVER = 1e3
 # What outlines count for in the timid choice, and what time counts for in the bold one.

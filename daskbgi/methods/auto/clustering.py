@@ -30,10 +30,12 @@ USUAL = 48
 FEW = 0.7
 # The cost of motion all around a sample.
 MOTION = 0.4
-# A doubtful candidate within about these levels of an earlier one ranks lower by up to this cost,
+# A sample within about these levels of an earlier candidate ranks lower by up to this cost,
 # so that the poses of one object do not use up a location's candidates.
 VARIETY_LEVELS = 20.0
 VARIETY = 1.5
+# Likewise a sample from between the first and the last sighting of an earlier candidate.
+MEANWHILE = 1.5
 # Likewise, for the last place, each factor of e in darkness: a rare view without a shadow gets in.
 DARKNESS = 3.0
 
@@ -94,14 +96,13 @@ def cluster(
     """
     locations, samples, _ = scores.shape
     repeats, motion, tolerance = _recurrence(scores, texture, trust, columns)
-    rare = rarity(repeats, samples)
-    costs = rare + MOTION * motion
-    ranks = costs.copy()
+    ranks = costs = rarity(repeats, samples) + MOTION * motion
     norms = np.einsum("lsc,lsc->ls", scores, scores)
     each = np.arange(locations)
     centres = np.zeros((locations, most), np.intp)
     shares = np.zeros((locations, most, samples), np.float32)
     labels = np.full((locations, samples), -1, np.int8)
+    nearest, meanwhile = np.full_like(costs, np.inf), np.zeros(costs.shape, bool)
     for number in range(most):
         centres[:, number] = centre = ranks.argmin(axis=1)
         products = (scores @ scores[each, centre, :, None])[:, :, 0]
@@ -110,10 +111,14 @@ def cluster(
         joined = (relative < JOIN**2) & (labels < 0)
         shares[:, number] = joined * trust / (1 + relative**2)
         labels[joined] = number
-        crowding = VARIETY * np.minimum(rare, 1) / (1 + squares / VARIETY_LEVELS**2)
-        ranks = np.where(joined, np.inf, np.maximum(ranks, costs + crowding))
+
+        so_far = joined.cumsum(axis=1)
+        meanwhile |= (so_far > 0) & (so_far < so_far[:, -1:])
+        nearest = np.minimum(nearest, squares)
+        ranks = costs + VARIETY / (1 + nearest / VARIETY_LEVELS**2) + MEANWHILE * meanwhile
         if number == most - 2:
             ranks += DARKNESS * darkness
+        ranks[labels >= 0] = np.inf
     shares /= np.maximum(shares.sum(axis=2, keepdims=True), 1e-9)
     at = each[:, None], centres
     return Clusters(shares, repeats[at], costs[at], labels, tolerance)

@@ -1,5 +1,7 @@
 """Which frames ``auto`` reads: a few spread evenly, then more while some region is undecided."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from daskbgi.frames import Array
@@ -16,6 +18,9 @@ FEWEST, MOST = 40, 128
 # In a short clip, samples closer than this many frames show little that is new.
 SHORT_STRIDE = 16
 SHORT_SAMPLES = 48
+# A clip with fewer pixels than this decodes in some 50 ms, so it is sampled exactly. Keyframes
+# save nothing there, and an encoder puts them where the view is busiest.
+TINY_PIXELS = 20_000_000
 # A pixel is undecided if fewer samples than this agree on it.
 LONELY = 1.6
 # A location is undecided if its winner shows this much outline, in block sides, while a rival
@@ -38,7 +43,9 @@ def want(footage: Footage, samples: int | None, params: Params) -> Request:
     """Ask for the first round."""
     affordable = max(FEWEST, FIRST_PIXELS // (footage.rows * footage.columns))
     useful = max(SHORT_SAMPLES, footage.frames // SHORT_STRIDE)
-    return spread(footage, samples or min(affordable, useful, MOST))
+    request = spread(footage, samples or min(affordable, useful, MOST))
+    tiny = footage.frames * footage.rows * footage.columns < TINY_PIXELS
+    return replace(request, slack=0) if tiny else request
 
 
 def undecided(found: Candidates, regret: Array, seen: Array) -> Array:
