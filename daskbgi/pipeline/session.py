@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 from typing import Any
 
 from dask.base import is_dask_collection
@@ -29,14 +30,19 @@ def task(function: Callable[..., Any], *inputs: Any, **constants: Any) -> Delaye
 
 def job_task(function: Callable[..., Any], job: Job, **constants: Any) -> Delayed:
     """Delay ``function(items)`` on the frames and problems that a job reads."""
-    # Dask would search every tuple in the arguments for delayed values, at some length.
-    args = [arg if is_dask_collection(arg) else delayed(arg, traverse=False) for arg in job.args]
+    # Only Dask's own collections go in as inputs: it would search every other tuple for them.
+    read, lazy = job.read, [is_dask_collection(arg) for arg in job.args]
+    plain = [None if is_lazy else arg for arg, is_lazy in zip(job.args, lazy, strict=True)]
 
     def run(*values: Any) -> Any:
-        return function(read(*values), **constants)
+        computed = iter(values)
+        args = (
+            next(computed) if is_lazy else arg for arg, is_lazy in zip(plain, lazy, strict=True)
+        )
+        return function(read(*args), **constants)
 
-    read, run.__name__ = job.read, function.__name__
-    return task(run, *args)
+    run.__name__ = function.__name__
+    return task(run, *compress(job.args, lazy))
 
 
 @dataclass(frozen=True)

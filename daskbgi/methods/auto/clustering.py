@@ -9,7 +9,7 @@ from daskbgi.methods.auto.filters import smooth
 
 # Levels (root mean square) within which two blocks are alike: this floor, widened by a multiple
 # of the distance between the location's closest samples, up to a ceiling that keeps crowds apart.
-FLOOR = 3.0
+FLOOR = 2.7
 CLOSEST = 0.1
 WIDENING = 2.0
 CEILING = 6.0

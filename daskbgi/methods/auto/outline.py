@@ -26,7 +26,7 @@ FADE = 0.3
 # How much of the evidence against its rival excuses a candidate.
 EXCUSE = 0.7
 # The length of outline, in block sides, that chance gives.
-CHANCE = 0.08
+CHANCE = 0.05
 # Sightings at which a rival's word counts half.
 CREDIBLE = 1.0
 # More outline, in block sides, that it takes for a passer-by's word to count against a fixture.

@@ -18,7 +18,7 @@ class Params:
     """
 
     block: int = 8
-    candidates: int = 7
+    candidates: int = 8
 
     def __post_init__(self) -> None:
         if self.block % 2 or not 4 <= self.block <= 32:
