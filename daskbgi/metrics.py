@@ -1,5 +1,7 @@
 """How far a background is from the truth, by the measures of the SBMnet benchmark."""
 
+import os
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -96,7 +98,9 @@ def _pixels(image: Image) -> Array:
 
 
 def _describe(image: Image, pixels: Array, otherwise: str) -> str:
-    name = otherwise if isinstance(image, Result | np.ndarray) else image
+    from daskbgi.sources.storage import shown
+
+    name = shown(os.fspath(image)) if isinstance(image, str | os.PathLike) else otherwise
     return f"{name} is {pixels.shape[1]}×{pixels.shape[0]}"
 
 

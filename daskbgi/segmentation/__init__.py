@@ -37,7 +37,7 @@ class Masks(Iterator[Array]):
     def __init__(self, recording: Recording, name: str, model: Gaussian) -> None:
         self.time = recording.window[0]
         self.skipped: list[Problem] = list(recording.problems)
-        self._frames = frames_of(recording, EVERY_FRAME, name, self.skipped)
+        self._frames = frames_of(recording, EVERY_FRAME, model.size, name, self.skipped)
         self._model = model
 
     def __next__(self) -> Array:
@@ -137,15 +137,15 @@ def _moments(
     recording: Recording, name: str, background: Any, variance: Any
 ) -> tuple[Array, Array]:
     """Return the mean and the variance (3, rows, columns) that the model starts from."""
-    size = recording.footage.rows, recording.footage.columns
-    mean = mean_of(background, size)
+    mean = mean_of(background, recording)
+    size = mean.shape[1:]
     if variance is None and isinstance(background, Result):
         variance = background.variance
     if variance is not None:
         return mean, variance_of(variance, size)
     request = spread(recording.footage, VARIANCE_SAMPLES)
     return mean, agreeing_variance(
-        mean, lambda: (frame for _, frame in frames_of(recording, request, name, []))
+        mean, lambda: (frame for _, frame in frames_of(recording, request, size, name, []))
     )
 
 

@@ -26,6 +26,7 @@ class Gaussian:
     def __init__(
         self, mean: Array, variance: Array, threshold: float, learning_rate: float
     ) -> None:
+        self.size = mean.shape[1:]
         self.mean = mean.astype(np.float32, order="C").reshape(3, -1)
         self.variance = variance.astype(np.float32, order="C").reshape(3, -1)
         self.threshold, self.learning_rate = threshold, np.float32(learning_rate)
@@ -45,7 +46,7 @@ class Gaussian:
                 mean += offset * rate
                 # The tiny term keeps a constant pixel's variance out of the slow subnormal range.
                 variance += (square - variance + 1e-6) * rate
-        return mask.reshape(frame.shape[1:])
+        return mask.reshape(self.size)
 
 
 def agreeing_variance(mean: Array, samples: Callable[[], Iterable[Array]]) -> Array:

@@ -7,45 +7,62 @@ from typing import Any
 import numpy as np
 
 from daskbgi.errors import InputError
-from daskbgi.files import as_os_error
-from daskbgi.frames import Array, to_rgb
+from daskbgi.frames import Array, Frame, to_rgb
 from daskbgi.result import Result
-from daskbgi.sampling import Request
+from daskbgi.sampling import Request, spread
 from daskbgi.sources import Problem, Recording, read_image
+from daskbgi.sources.listing import absolute
+from daskbgi.sources.recording import Unreadable
+from daskbgi.sources.storage import open_file, shown
+
+# Frames in which to look for the background's size, where the first frame has another.
+SIZE_SAMPLES = 15
 
 
 def frames_of(
-    recording: Recording, request: Request, name: str, problems: list[Problem]
+    recording: Recording,
+    request: Request,
+    size: tuple[int, ...],
+    name: str,
+    problems: list[Problem],
 ) -> Iterator[tuple[float, Array]]:
     """Yield times and uint8 RGB (3, rows, columns), and add what is skipped to ``problems``."""
-    size, any_frame = (recording.footage.rows, recording.footage.columns), False
-    for job in recording.plan(request):
-        arguments = (one.compute() if hasattr(one, "dask") else one for one in job.args)
-        for item in job.read(*arguments):
-            if isinstance(item, Problem):
-                problems.append(item)
-            elif item.planes[0].shape == size:
-                any_frame = True
-                yield item.time, to_rgb(item.planes, item.colour)
-            elif (other := Problem(name, "some frames have another size")) not in problems:
-                problems.append(other)
+    any_frame = False
+    for item in _read(recording, request):
+        if isinstance(item, Problem):
+            problems.append(item)
+        elif item.planes[0].shape == size:
+            any_frame = True
+            yield item.time, to_rgb(item.planes, item.colour)
+        elif (other := Problem(name, "some frames have another size")) not in problems:
+            problems.append(other)
     if not any_frame:
         reason = problems[0].reason if problems else "it holds no frame"
         raise InputError(f"cannot read {name}: {reason}")
 
 
-def mean_of(background: Any, size: tuple[int, int]) -> Array:
+def _read(recording: Recording, request: Request) -> Iterator[Frame | Problem]:
+    for job in recording.plan(request):
+        yield from job.read(*(one.compute() if hasattr(one, "dask") else one for one in job.args))
+
+
+def mean_of(background: Any, recording: Recording) -> Array:
     """Return a Result, an array or an image file as uint8 RGB (3, rows, columns)."""
     image = background.image if isinstance(background, Result) else read_image(background)
-    _check_size(_name(background, "background"), image.shape, size)
+    size = recording.footage.rows, recording.footage.columns
+    if image.shape[:2] != size:
+        items = _read(recording, spread(recording.footage, SIZE_SAMPLES))
+        sizes = (item.planes[0].shape for item in items if isinstance(item, Frame))
+        if image.shape[:2] not in sizes:
+            _check_size(_name(background, "background"), image.shape, size)
     return np.moveaxis(image, -1, 0)
 
 
-def variance_of(variance: Any, size: tuple[int, int]) -> Array:
+def variance_of(variance: Any, size: tuple[int, ...]) -> Array:
     """Return an array or a TIFF of squared levels, grey or RGB, as (3, rows, columns)."""
     name = _name(variance, "variance")
     if isinstance(variance, str | os.PathLike):
-        variance = _read_tiff(os.fspath(variance), name, size)
+        variance = _read_tiff(absolute(variance), name, size)
     values = np.asarray(variance)
     _check_size(name, values.shape, size)
     if values.dtype.kind not in "uif" or not (np.isfinite(values) & (values >= 0)).all():
@@ -53,18 +70,15 @@ def variance_of(variance: Any, size: tuple[int, int]) -> Array:
     return np.broadcast_to(np.moveaxis(np.atleast_3d(values), -1, 0), (3, *size))
 
 
-def _read_tiff(location: str, name: str, size: tuple[int, int]) -> Array:
-    import fsspec
+def _read_tiff(location: str, name: str, size: tuple[int, ...]) -> Array:
     import tifffile
 
     try:
-        with as_os_error(location):
-            filesystem, path = fsspec.url_to_fs(location)
-            with filesystem.open(path) as file, tifffile.TiffFile(file) as tiff:
-                _check_size(name, tiff.series[0].shape, size)
-                return tiff.asarray()
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror or error}") from error
+        with open_file(location, whole=True) as file, tifffile.TiffFile(file) as tiff:
+            _check_size(name, tiff.series[0].shape, size)
+            return tiff.asarray()
+    except (Unreadable, OSError) as error:
+        raise InputError(f"cannot read {name}: {error}") from error
     except (ValueError, IndexError) as error:
         raise InputError(
             f"cannot read {name}: it is not a TIFF such as `estimate --variance` writes"
@@ -72,10 +86,11 @@ def _read_tiff(location: str, name: str, size: tuple[int, int]) -> Array:
 
 
 def _name(given: Any, what: str) -> str:
-    return f"the {what} {given}" if isinstance(given, str | os.PathLike) else f"the {what}"
+    named = isinstance(given, str | os.PathLike)
+    return f"the {what} {shown(os.fspath(given))}" if named else f"the {what}"
 
 
-def _check_size(name: str, shape: tuple[int, ...], size: tuple[int, int]) -> None:
+def _check_size(name: str, shape: tuple[int, ...], size: tuple[int, ...]) -> None:
     if len(shape) < 2 or shape[2:] not in ((), (1,), (3,)):
         raise InputError(f"{name} has the shape {shape}, and not (rows, columns[, 3])")
     if shape[:2] != size:

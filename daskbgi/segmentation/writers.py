@@ -24,11 +24,10 @@ from daskbgi.files import (
 )
 from daskbgi.frames import Array
 from daskbgi.sources.listing import is_media
+from daskbgi.sources.own import MASKS_STAMP, is_own
 
 FORMAT_VERSION = 1
 INDEX = "masks.json"
-# The comment that marks a video as ours, and so as safe to replace.
-STAMP = "daskbgi masks, format "
 # All that a folder of masks may hold, with what file managers leave in it.
 _OWN_FILES = re.compile(r"mask-\d+\.png|times\.csv|masks\.json|\.DS_Store|Thumbs\.db")
 # By suffix: the container, a lossless codec that it takes, and that codec's options.
@@ -67,14 +66,7 @@ def _is_our_folder(path: Path) -> bool:
 
 
 def _is_our_video(path: Path) -> bool:
-    if not path.stat().st_size:
-        return True
-    kind = _VIDEOS.get(suffix_of(path), _VIDEOS[".mkv"])[0]
-    try:
-        with av.open(os.fspath(path), format=kind) as container:
-            return any(value.startswith(STAMP) for value in container.metadata.values())
-    except (av.FFmpegError, UnicodeError):
-        return False
+    return not path.stat().st_size or is_own(os.fspath(path))
 
 
 def write_masks(output: Location, masks: Iterator[tuple[float, Array]], rate: float) -> int:
@@ -120,7 +112,7 @@ def _write_video(
     kind, codec, options = _VIDEOS[suffix]
     count = 0
     with av.open(os.fspath(path), "w", format=kind) as container:
-        container.metadata["comment"] = f"{STAMP}{FORMAT_VERSION}"
+        container.metadata["comment"] = f"{MASKS_STAMP}{FORMAT_VERSION}"
         # Players take a video of under one frame a second for a broken one.
         fraction = Fraction(max(rate, 1)).limit_denominator(1001)
         stream = cast(av.VideoStream, container.add_stream(codec, fraction, dict(options)))

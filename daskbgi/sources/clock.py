@@ -78,8 +78,10 @@ def _parse(moment: float | str | datetime, option: str) -> float | datetime:
         return sum(float(field) * 60.0**power for power, field in enumerate(fields))
     else:
         try:
-            return datetime.fromisoformat(text)
-        except ValueError:
+            parsed = datetime.fromisoformat(text)
+            parsed.timestamp()  # fails within a day of the calendar's ends
+            return parsed
+        except (ValueError, OverflowError):
             pass
     raise UsageError(
         f"{option} must be seconds from 0, a timecode such as 1:30:00 or a date and time such as "

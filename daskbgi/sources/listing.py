@@ -11,6 +11,7 @@ from typing import NamedTuple
 from daskbgi.errors import InputError
 from daskbgi.files import is_url
 from daskbgi.sources.clock import time_in_name
+from daskbgi.sources.own import is_own
 from daskbgi.sources.recording import Unreadable
 from daskbgi.sources.storage import filesystem_of, reaching
 
@@ -24,7 +25,7 @@ _VIDEOS = re.compile(
 )
 # Hidden files, NAS thumbnails, and ZoneMinder's marked-up copies of its frames.
 _LITTER = re.compile(
-    r"\..*|@eaDir|__MACOSX|\d+-analyse\.jpg|(snapshot|alarm|objdetect)[-\dx]*\.jpg"
+    r"\..*|@eaDir|__MACOSX|\d+-analyse\.jpg|(snapshot|alarm|objdetect)(-\d+x\d+)?\.jpg"
 )
 
 
@@ -123,24 +124,25 @@ def _any_case(pattern: str) -> str:
 
 
 def _matches(path: str, pattern: str) -> bool:
-    """Keep media, and files of any other extension that the glob spells out."""
+    """Keep media, and files of any other extension or name that the glob spells out."""
     names = path.replace(os.sep, "/").split("/")
     wanted = is_media(names[-1]) or extension(path) == extension(pattern)
-    return wanted and not any(map(is_litter, names))
+    spelled = pattern.replace(os.sep, "/").split("/")
+    return wanted and not any(is_litter(name) and name not in spelled for name in names)
 
 
 def _local_folder(folder: str) -> Iterator[Segment]:
-    """Yield a folder's own media or, if it has none, that of the folders in it."""
-    folders, any_media = [], False
+    """Yield a folder's own media or, if it has none but outputs, that of the folders in it."""
+    folders, media = [], []
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir():
                 if not (entry.is_symlink() or is_litter(entry.name) or entry.name == "lost+found"):
                     folders.append(entry.path)
             elif is_media(entry.name):
-                any_media = True
+                media.append(entry.path)
                 yield Segment(entry.path)
-    if not any_media:
+    if folders and all(map(is_own, media)):
         for inner in folders:
             yield from _local_folder(inner)
 
@@ -152,20 +154,21 @@ def _remote(url: str) -> Iterator[Segment]:
         yield Segment(url, size=filesystem.size(path))
         return
     if glob.has_magic(path) and not filesystem.isdir(path):
-        root = re.split(r"[*?[]", path)[0].rpartition("/")[0]
+        root, pattern = re.split(r"[*?[]", path)[0].rpartition("/")[0], path
         found = filesystem.glob(_any_case(path), detail=True)
-        names = [name for name in found if _matches(name[len(root) + 1 :], path)]
     else:
-        root = path.rstrip("/")
-        found = filesystem.find(root, detail=True)
-        if not found:
+        root, pattern = path.rstrip("/"), ""
+        if not (found := filesystem.find(root, detail=True)):
             raise FileNotFoundError(url)
-        names = [name for name in found if _matches(name[len(root) + 1 :], "")]
-        names = [name for name in names if name.rpartition("/")[0] == root] or names
     # The prefix keeps a host or a chain of protocols, which the file system's own names lack.
     prefix = (
         url[: url.rindex(root.lstrip("/"))] if root.lstrip("/") else url.split("://")[0] + "://"
     )
-    for name in names:
-        if found[name]["type"] == "file":
-            yield Segment(prefix + name.lstrip("/"), size=found[name]["size"])
+    files = {
+        name: Segment(prefix + name.lstrip("/"), size=entry["size"])
+        for name, entry in found.items()
+        if entry["type"] == "file" and _matches(name[len(root) + 1 :], pattern)
+    }
+    top = [file for name, file in files.items() if name.rpartition("/")[0] == root]
+    deep = pattern or len(top) == len(files) or all(is_own(file.url) for file in top)
+    yield from files.values() if deep else top

@@ -11,6 +11,7 @@ from daskbgi.sources import listing
 from daskbgi.sources.arrays import Frames, check_frames, open_store
 from daskbgi.sources.clock import Moment
 from daskbgi.sources.listing import Segment
+from daskbgi.sources.own import own_among
 from daskbgi.sources.recording import Problem, Recording, Unreadable, nothing_readable
 from daskbgi.sources.stills import Stills
 from daskbgi.sources.storage import reaching, shown
@@ -69,6 +70,7 @@ def _locate_files(items: list[Any]) -> Source:
     given = items[0].url if isinstance(items[0], Segment) else items[0]
     name = shown(os.fspath(given)) + (f" and {len(items) - 1:,} more" if len(items) > 1 else "")
     files: list[Segment] = []
+    named: set[str] = set()
     problems = []
     for item in items:
         if isinstance(item, Segment):
@@ -78,6 +80,7 @@ def _locate_files(items: list[Any]) -> Source:
             try:
                 if not _is_store(location):
                     files += listing.expand(location)
+                    named.add(location)
                 elif len(items) == 1:
                     return Source(name, [location], open_store, location)
                 else:
@@ -88,10 +91,13 @@ def _locate_files(items: list[Any]) -> Source:
             raise InputError(f"{name} holds more than the limit of {listing.MAX_FILES:,} files")
     if not files:
         raise nothing_readable(name, problems)
+    strays = _strays(files, named) if named else {}
+    problems += [Problem(shown(url), reason) for url, reason in strays.items() if url in named]
     stills: list[Segment] = []
     videos: list[Segment] = []
     for file in files:
-        (stills if listing.is_still(file.url) else videos).append(file)
+        if file.url not in strays:
+            (stills if listing.is_still(file.url) else videos).append(file)
     use_stills = len(stills) > STILLS_PER_VIDEO * len(videos)
     if stills and videos:
         count, kind = (len(videos), "videos") if use_stills else (len(stills), "stills")
@@ -101,6 +107,19 @@ def _locate_files(items: list[Any]) -> Source:
     files = listing.in_order(stills if use_stills else videos)
     opener = Stills if use_stills else _open_videos
     return Source(name, [file.url for file in files], opener, files, tuple(problems))
+
+
+def _strays(files: list[Segment], named: set[str]) -> dict[str, str]:
+    """Say which files are no footage, and why. A shell's ``*`` names all that a folder holds."""
+    urls = [file.url for file in files]
+    odd = [
+        url
+        for url in urls
+        if url in named and not is_url(url) and not listing.is_media(os.path.basename(url))
+    ]
+    strays = dict.fromkeys(odd if len(odd) < len(urls) else [], "by its name, it is no footage")
+    own = own_among(url for url in urls if url not in strays)
+    return strays | dict.fromkeys(sorted(own), "it is an output of daskbgi")
 
 
 def _is_store(location: str) -> bool:

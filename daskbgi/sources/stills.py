@@ -1,33 +1,25 @@
-"""Still images: one, a series of files, or the pages of a TIFF."""
+"""A series of image files, or the pages of a TIFF, as one recording."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from daskbgi.errors import InputError
-from daskbgi.frames import Array, Frame
+from daskbgi.frames import Frame
 from daskbgi.sampling import ASSUMED_RATE, Footage
 from daskbgi.sources import clock
-from daskbgi.sources.arrays import check_frame
-from daskbgi.sources.listing import Segment, absolute, extension
-from daskbgi.sources.numbered import Numbered, Pick, as_rgb, white_of
+from daskbgi.sources.images import open_image, pages_of, pixels_of
+from daskbgi.sources.listing import Segment
+from daskbgi.sources.numbered import Numbered, Pick
 from daskbgi.sources.recording import (
-    MAX_PIXELS,
     Job,
     Problem,
     Unreadable,
-    check_size,
     coarse_to_fine,
     nothing_readable,
     spares_among,
 )
-from daskbgi.sources.storage import open_file, reason_of, shown
-
-# Pillow has other plugins that run programs, such as Ghostscript.
-_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
+from daskbgi.sources.storage import shown
 
 
 class Still(NamedTuple):
@@ -36,21 +28,6 @@ class Still(NamedTuple):
     pick: Pick
     url: str
     page: int
-
-
-def read_image(image: Any) -> Array:
-    """Return a still, given by path or URL or as an array, as uint8 RGB (rows, columns, 3)."""
-    named = isinstance(image, str | os.PathLike)
-    try:
-        if named:
-            with _open(absolute(image)) as picture:
-                return np.array(_pixels(picture, 0))
-        array = np.asarray(image)
-        check_frame(array.shape, array.dtype, array.shape)
-        return np.array(as_rgb(array, white_of(array)))
-    except Unreadable as error:
-        name = shown(os.fspath(image)) if named else "the array"
-        raise InputError(f"cannot read {name}: {error}") from error
 
 
 class Stills(Numbered):
@@ -86,9 +63,8 @@ class Stills(Numbered):
         self.problems = []
         for index in (files[position] for position in coarse_to_fine(len(files))):
             try:
-                with _open(self.urls[index]) as picture:
-                    pages = _pages(picture)
-                    return index, _pixels(picture, 0).shape[:2], pages
+                with open_image(self.urls[index]) as picture:
+                    return index, pixels_of(picture, 0).shape[:2], pages_of(picture)
             except Unreadable as error:
                 self.problems.append(Problem(shown(self.urls[index]), str(error)))
         raise nothing_readable(name, self.problems)
@@ -116,8 +92,8 @@ def read_stills(choices: tuple[tuple[Still, ...], ...]) -> Iterator[Frame | Prob
     for choice in choices:
         for pick, url, page in choice:
             try:
-                with _open(url) as picture:
-                    image = _pixels(picture, page)
+                with open_image(url) as picture:
+                    image = pixels_of(picture, page)
             except Unreadable as error:
                 yield Problem(shown(url), str(error))
             else:
@@ -126,47 +102,9 @@ def read_stills(choices: tuple[tuple[Still, ...], ...]) -> Iterator[Frame | Prob
                 break
 
 
-@contextmanager
-def _open(url: str) -> Iterator[Any]:
-    """Open an image without decoding it. Whatever goes wrong inside becomes Unreadable."""
-    from PIL import Image
-
-    with open_file(url, whole=not extension(url).startswith("tif")) as file:
-        try:
-            with Image.open(file, formats=_FORMATS) as picture:
-                yield picture
-        except (Unreadable, MemoryError):
-            raise
-        except Image.UnidentifiedImageError as error:
-            raise Unreadable("not an image") from error
-        except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-            raise Unreadable(f"it is past the limit of {MAX_PIXELS:,} pixels a frame") from error
-        except Exception as error:  # Pillow's parsers raise many types on damaged files
-            raise Unreadable(f"damaged: {reason_of(error)}") from error
-
-
-def _pages(picture: Any) -> int:
-    # The further pictures in a phone's JPEG are previews and depth maps.
-    return 1 if picture.format == "MPO" else getattr(picture, "n_frames", 1)
-
-
 def _count_pages(url: str) -> int:
     try:
-        with _open(url) as picture:
-            return _pages(picture)
+        with open_image(url) as picture:
+            return pages_of(picture)
     except Unreadable:
         return 1  # named when it is sampled
-
-
-def _pixels(picture: Any, page: int) -> Array:
-    from PIL import ImageOps
-
-    picture.seek(page)
-    check_size(picture.height, picture.width)
-    ImageOps.exif_transpose(picture, in_place=True)
-    if picture.mode.startswith("I"):
-        return as_rgb(np.asarray(picture), 65535)
-    if picture.mode not in ("RGB", "RGBA", "L", "F"):
-        picture = picture.convert("RGBA")
-    image = np.asarray(picture)
-    return as_rgb(image, white_of(image))

@@ -44,7 +44,7 @@ def reaching(location: str) -> Iterator[None]:
     except (DaskbgiError, Unreadable, MemoryError):
         raise
     except ImportError as error:
-        remedy = "install daskbgi[s3]" if location.startswith("s3") else reason_of(error)
+        remedy = "install s3fs" if location.startswith("s3") else reason_of(error)
         raise SetupError(f"cannot read {shown(location)}: {remedy}") from error
     except Exception as error:  # each file system has errors of its own
         cause = error.__cause__  # fsspec reports any HTTP failure as a missing file

@@ -186,6 +186,17 @@ def test_bad_arguments_are_refused_at_once(frames, options, error, message):
         daskbgi.foreground(frames, **options)
 
 
+def test_a_first_frame_of_another_size_is_passed_over(frames):
+    masks = daskbgi.foreground([GREY[:9], *frames], method="median")
+    assert [int(mask.sum()) for mask in masks] == [6] * 5
+    assert masks.skipped[0].reason == "some frames have another size"
+
+
+def test_a_variance_may_have_any_name(frames, tmp_path):
+    write_image(variance := tmp_path / "a::b [1].tif", np.zeros(GREY.shape, np.float32))
+    assert next(daskbgi.foreground(frames, background=GREY, variance=variance)).sum() == 6
+
+
 def test_a_damaged_still_is_named_and_skipped(frames, tmp_path):
     for number, frame in enumerate(frames):
         write_image(tmp_path / f"{number}.png", frame)

@@ -7,6 +7,7 @@ from functools import cache
 import av
 import numpy as np
 from av.video.reformatter import Interpolation
+from PIL import Image
 
 from daskbgi.frames import Frame
 from daskbgi.sampling import EVERY_FRAME, Request, spread
@@ -110,6 +111,13 @@ def write(
                 beside(index)
         container.mux(stream.encode(None))
     return path
+
+
+def save(folder, names):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, name in enumerate(names):
+        Image.fromarray(numbered(number)).save(folder / name)
+    return folder
 
 
 def run(recording, request):

@@ -108,6 +108,7 @@ def test_start_and_end_may_be_timecodes(clip):
     ("window", "message"),
     [
         ({"start": "soon"}, "start must be seconds"),
+        ({"start": "0001-01-01"}, "start must be seconds"),
         ({"end": -1}, "end must be seconds"),
         ({"start": float("nan")}, "start must be seconds"),
         ({"start": 2, "end": 1}, "must be later than start"),
@@ -242,6 +243,28 @@ def test_frames_of_another_size_come_as_they_are(tmp_path):
     (path := tmp_path / "both.h264").write_bytes(small.read_bytes() + large.read_bytes())
     frames, _ = read(path)
     assert [frame.planes[0].shape for frame in frames] == [(64, 96)] * 30 + [(96, 144)] * 10
+
+
+def test_a_saved_http_stream_of_jpegs_is_read(tmp_path):
+    path = write(tmp_path / "a.mjpg", 30, codec="mjpeg", form="yuvj420p", muxer="mpjpeg")
+    assert numbers(path) == list(range(30))
+    assert numbers(path, exactly(2)) == [0, 29]
+
+
+@pytest.mark.parametrize(
+    ("matrix", "stored"),
+    [
+        ((-1, 0, 0, 1), np.fliplr),
+        ((1, 0, 0, -1), np.flipud),
+        ((0, 1, 1, 0), lambda a: a.swapaxes(0, 1)),
+    ],
+)
+def test_mirroring_is_applied(tmp_path, matrix, stored):
+    path = write(tmp_path / "selfie.mp4", [np.ascontiguousarray(stored(numbered(5)))])
+    data = bytearray(path.read_bytes())
+    struct.pack_into(">2i4x2i", data, data.rindex(b"tkhd") + 44, *(n << 16 for n in matrix))
+    path.write_bytes(data)
+    assert numbers(path) == [5]
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])

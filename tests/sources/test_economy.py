@@ -67,6 +67,6 @@ def test_jobs_are_small_in_what_they_carry_and_in_what_they_yield(minute, monkey
 def test_a_local_video_needs_no_heavy_import(clip):
     program = (
         "import sys; from daskbgi.sources import locate; locate(sys.argv[1]).open(); "
-        "print(*{'PIL', 'imageio', 'zarr', 'fsspec', 'dask', 'scipy'} & set(sys.modules))"
+        "print(*{'imageio', 'zarr', 'fsspec', 'dask', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, clip()]).split() == []

@@ -56,10 +56,10 @@ def test_remote_folders_and_globs_are_listed(clip, tmp_path):
         locate(f"{root}/night")
 
 
-def test_a_missing_s3fs_names_the_extra(monkeypatch):
+def test_a_missing_s3fs_is_named(monkeypatch):
     def without_s3fs(url):
         raise ImportError("Install s3fs to access S3")
 
     monkeypatch.setattr(fsspec, "url_to_fs", without_s3fs)
-    with pytest.raises(SetupError, match=r"install daskbgi\[s3\]"):
+    with pytest.raises(SetupError, match="install s3fs"):
         locate("s3://bucket/a.mp4")

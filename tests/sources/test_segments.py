@@ -203,6 +203,15 @@ def test_the_one_readable_file_among_many_is_found(pieces, tmp_path):
     assert len(read(tmp_path, 10)[0]) == 10
 
 
+def test_a_window_that_holds_only_a_bad_file_names_it(pieces, tmp_path):
+    for second in range(3):
+        (tmp_path / f"2025-03-09_14-00-0{second}.mp4").write_bytes(
+            b"garbage" if second == 1 else pieces[second].read_bytes()
+        )
+    with pytest.raises(InputError, match=r"00-01\.mp4: not a video"):
+        locate(tmp_path).open(1, 2)
+
+
 def test_a_missing_file_in_a_list_is_named_and_skipped(pieces, tmp_path):
     frames, problems = read([pieces[0], tmp_path / "gone.mp4"])
     assert len(frames) == 25

@@ -2,6 +2,8 @@
 
 import shutil
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
@@ -12,14 +14,7 @@ from PIL import Image
 from daskbgi.errors import InputError, UsageError
 from daskbgi.sampling import Request
 from daskbgi.sources import locate, read_image
-from tests.sources.making import exactly, number_of, numbered, numbers, read, scene
-
-
-def save(folder, names):
-    folder.mkdir(parents=True, exist_ok=True)
-    for number, name in enumerate(names):
-        Image.fromarray(numbered(number)).save(folder / name)
-    return folder
+from tests.sources.making import exactly, number_of, numbered, numbers, read, save, scene
 
 
 def test_a_folder_is_read_in_natural_order_without_its_litter(tmp_path):
@@ -161,6 +156,60 @@ def test_a_decompression_bomb_is_refused_from_its_header(tmp_path, side):
     (tmp_path / "a.png").write_bytes(data)
     with pytest.raises(InputError, match=r"a\.png: .*past the limit"):
         read_image(tmp_path / "a.png")
+
+
+def test_libraries_say_nothing_about_bad_stills(tmp_path):
+    picture = Image.fromarray(scene())
+    picture.save(tmp_path / "1.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0\x05\0\x12\x01\x03\0")
+    picture.save(tmp_path / "2.tif", compression="tiff_lzw")
+    with (tmp_path / "2.tif").open("r+b") as file:
+        file.seek(100)
+        file.write(b"\xff" * 100)
+    Image.new("1", (10_000, 10_000)).save(tmp_path / "3.png")
+    command = [sys.executable, "-m", "daskbgi", "estimate", tmp_path, "-o", tmp_path / "out.png"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    assert [line[:16] for line in lines] == ["daskbgi: skipped"] * 2
+
+
+def test_a_jpeg_with_a_hole_is_damaged(tmp_path):
+    data = bytearray((save(tmp_path, ["a.jpg"]) / "a.jpg").read_bytes())
+    data[1200:1712] = bytes(512)
+    (tmp_path / "a.jpg").write_bytes(data)
+    with pytest.raises(InputError, match="a part of it is zeros"):
+        read_image(tmp_path / "a.jpg")
+
+
+@pytest.mark.parametrize("options", [{"optimize": True}, {"comment": bytes(999)}])
+def test_zeros_in_a_sound_jpeg_are_no_hole(tmp_path, options):
+    Image.new("RGB", (640, 480), "grey").save(tmp_path / "a.jpg", **options)
+    assert bytes(512) in (tmp_path / "a.jpg").read_bytes()
+    assert (read_image(tmp_path / "a.jpg") == 128).all()
+
+
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+def test_a_cut_tiff_gives_the_pages_before_the_cut(tmp_path):
+    first, *rest = (Image.fromarray(numbered(number)) for number in range(10))
+    first.save(path := tmp_path / "a.tif", save_all=True, append_images=rest)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 55 // 100])
+    frames, problems = read(path)
+    assert [number_of(frame) for frame in frames] == [0, 1, 2, 3, 4]
+    assert problems[0].reason.startswith("damaged")
+
+
+@pytest.mark.parametrize(
+    ("pixels", "options", "reason"),
+    [
+        (GREY.astype(np.int16), {}, "no agreed white"),
+        (GREY.astype(np.uint32), {}, "no agreed white"),
+        (GREY.astype(float), {}, "a kind of TIFF"),
+        (np.uint16([GREY] * 3), {"photometric": "rgb", "planarconfig": "separate"}, "planes"),
+        (np.stack([GREY] * 5), {"imagej": True, "truncate": True}, "only its first page"),
+    ],
+)
+def test_a_tiff_that_would_be_misread_is_refused(tmp_path, pixels, options, reason):
+    tifffile.imwrite(tmp_path / "a.tif", pixels, **options)
+    with pytest.raises(InputError, match=reason):
+        read(tmp_path)
 
 
 def test_postscript_is_never_run(tmp_path):

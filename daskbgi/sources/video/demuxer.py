@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, dropwhile
@@ -16,7 +17,7 @@ from daskbgi.sources.storage import open_file, reason_of, size_of
 from daskbgi.sources.video.clip import UNKNOWN, Key, Mark
 
 # Formats with no index, in which a byte position is the only exact way to a keyframe.
-RAW_FORMATS = ("h264", "hevc", "mjpeg", "mpjpeg", "mpegvideo", "m4v")
+RAW_FORMATS = ("h264", "hevc", "mjpeg", "mpegvideo", "m4v")
 STREAM_FORMATS = ("mpegts", "mpeg", *RAW_FORMATS)
 _FORMATS = (
     "mov",
@@ -43,6 +44,9 @@ _OPTIONS = {
 }
 # Bytes to look through for a video stream: first as few as FFmpeg allows, then its default.
 _PROBE_BYTES = (32, 5_000_000)
+# Bytes that hold a format's signature, or a camera's HTTP headers before its first JPEG.
+_HEAD_BYTES = 256
+_JPEGS = re.compile(rb"(\s*--[\s -~]*)?\xff\xd8\xff")
 # Recorders write titles in any encoding, which PyAV before 19 takes for an error.
 _TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 
@@ -102,7 +106,7 @@ class Demuxer:
 
     def __init__(self, file: IO[bytes], suffix: str) -> None:
         self.size = size_of(file)
-        self._head = file.read(12)
+        self._head = file.read(_HEAD_BYTES)
         self._bytes = _Bytes(file, suffix)
         self._open()
         self.format = self.container.format.name.split(",")[0]
@@ -110,8 +114,8 @@ class Demuxer:
         check_size(self.stream.codec_context.height, self.stream.codec_context.width)
 
     def _open(self) -> None:
-        # FFmpeg would take bare JPEGs for an image sequence, in which it cannot seek.
-        name = "mjpeg" if self._head.startswith(b"\xff\xd8\xff") else None
+        # FFmpeg's own choices for JPEGs, bare or as parts of an HTTP reply, cannot seek.
+        name = "mjpeg" if _JPEGS.match(self._head) else None
         reason = "not a video"
         if self._head[4:8] == b"ftyp":
             reason = "its index is missing: it was cut short, or is still being written"

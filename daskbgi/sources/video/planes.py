@@ -1,8 +1,10 @@
 """From a decoder's frame to three upright 8-bit planes, without a copy where it has them."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from daskbgi.frames import RGB, Array, Colour
@@ -25,7 +27,7 @@ def planes_of(
     frame: Any, reformatter: VideoReformatter
 ) -> tuple[tuple[Array, Array, Array], Colour]:
     """Return the planes of ``frame`` and their meaning. A kept ``reformatter`` is much faster."""
-    form, turns = frame.format, round(frame.rotation / 90)
+    form, turns, mirrored = frame.format, round(frame.rotation / 90), _is_mirrored(frame)
     rgb, grey = form.is_rgb or form.has_palette, form.name.startswith(("gray", "ya", "mono"))
     full = frame.color_range == ColorRange.JPEG or form.name.startswith("yuvj")
     full |= grey and frame.color_range != ColorRange.MPEG
@@ -55,5 +57,17 @@ def planes_of(
         planes += [np.full(half, 128, np.uint8)] * 2
     elif frame.format.name == "gbrp":
         planes.insert(0, planes.pop())
+    if mirrored:
+        planes = [plane[::-1] for plane in planes]
     one, two, three = (np.rot90(plane, turns) for plane in planes) if turns else planes
     return (one, two, three), RGB if rgb else Colour(matrix, full)
+
+
+def _is_mirrored(frame: Any) -> bool:
+    # Unlike ``frame.side_data``, this makes no cycle that would keep the frame in memory.
+    with suppress(ValueError):  # PyAV has no name for some kinds of side data
+        side_data = SideDataContainer(frame)  # type: ignore[call-arg]
+        if (display := side_data.get("DISPLAYMATRIX")) is not None:
+            a, b, _, c, d = np.frombuffer(display, np.int32)[:5].tolist()
+            return bool(a * d < b * c)
+    return False

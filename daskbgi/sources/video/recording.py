@@ -37,10 +37,8 @@ class Videos(Recording):
             if clip.flaw:
                 self.problems.append(Problem(shown(part.url), clip.flaw, part.start + clip.length))
         first, last = probed[0], probed[self.files - 1]
-        self.step, self.gop = (
-            last.clip.timing.step,
-            float(np.mean([p.clip.gop for p in probed.values()])),
-        )
+        self.step = last.clip.timing.step
+        self.gop = float(np.mean([part.clip.gop for part in probed.values()]))
         # The seconds of playing before each file, and at the last frame.
         self.edges = np.concatenate([[0], np.cumsum(lengths)])
         self.span = max(float(self.edges[-1]) - self.step, 1e-9)
@@ -71,7 +69,7 @@ class Videos(Recording):
         visits = []
         for index, length in enumerate(np.diff(self.edges).tolist()):
             part = self._part(index)
-            probed = part.url in self.timeline.clips
+            probed = self.timeline.probed(index)
             pieces = math.ceil(count * length / self.edges[-1] - 1e-9)
             if not probed or part.clip.keys is None:
                 pieces = min(pieces, max(int(length / self.gop), 1))
@@ -95,13 +93,10 @@ class Videos(Recording):
             asked.setdefault(index, []).append(share)
         visits: list[tuple[Visit, float]] = []
         for index, following in pairwise([*asked, self.files]):
-            part, order = (
-                self._part(index),
-                Order(tuple(dict.fromkeys(asked[index])), request.burst, latitude),
-            )
+            order = Order(tuple(dict.fromkeys(asked[index])), request.burst, latitude)
             others = range(index + 1, following)
             spares = tuple(_light(self._part(i)) for i in spares_among(others, index))
-            visits += self._visits(Visit(part, order, None, spares))
+            visits += self._visits(Visit(self._part(index), order, None, spares))
         return visits
 
     def _locate(self, played: float, latitude: Latitude) -> tuple[int, float]:

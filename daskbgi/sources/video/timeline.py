@@ -78,8 +78,10 @@ class Timeline:
                 kept.pop(edge)
         kept = [index for index in kept if files[index].url not in self.bad]
         if not kept:
-            if self.bad and not self.clips:
-                raise nothing_readable(name, list(self.bad.values()))
+            asked = np.flatnonzero(dated & (self.first <= starts) & (starts < self.stop))
+            lost = [self.bad[files[i].url] for i in asked if files[i].url in self.bad]
+            if lost or (self.bad and not self.clips):
+                raise nothing_readable(name, lost or list(self.bad.values()))
             final = self._probe(files[-1])
             length = starts[-1] + (final.length if final else 0)
             raise clock.empty_window(name, self.first, length, self.begins)
