@@ -19,12 +19,12 @@ from daskbgi.methods.pca import project
 HALO = 2
 # Principal components kept. More only add noise.
 COMPONENTS = 10
-# A location is crowded if samples are left over after clustering. It gets a mosaic of all samples
-# if its best cluster repeats less than this, and one of the time without that cluster if that
-# lasts for this many samples.
+# A location is crowded if samples are left over after clustering, or none repeats. It gets a
+# mosaic of all samples if its best cluster repeats less than this, and one of the time without
+# that cluster if that lasts for this many samples.
 WELL_SEEN = 4.0
 LONG_ABSENCE = 5
-# The cost of being a mosaic, which no single sample vouches for.
+# The cost of being a mosaic, which no single sample vouches for. It is less among few samples.
 MOSAIC = 1.0
 # The cost of being seen only in samples of no trust, which were mapped from another light.
 OTHER_LIGHT = 2.0
@@ -124,7 +124,7 @@ def _means(blocks: Array, clusters: Clusters, trust: Array) -> tuple[Array, Arra
 def _mosaics(blocks: Array, clusters: Clusters, trust: Array) -> Iterator[tuple[Array, ...]]:
     """Yield the same for two kinds of mosaic, at the locations that need them."""
     locations, samples = clusters.labels.shape
-    crowded = (clusters.labels < 0).any(axis=1)
+    crowded = (clusters.labels < 0).any(axis=1) | ((clusters.repeats[:, 0] < 1) & (samples > 2))
     absent = longest_absence(clusters.labels == 0)
     for wanted, allowed in (
         (clusters.repeats[:, 0] < WELL_SEEN * max(1, plenty(samples)), np.ones_like(absent)),
@@ -134,5 +134,9 @@ def _mosaics(blocks: Array, clusters: Clusters, trust: Array) -> Iterator[tuple[
         repeats = np.zeros((locations, 1), np.float32)
         if len(where := np.flatnonzero(crowded & wanted)):
             patches[where, 0], repeats[where, 0] = mosaic(blocks, where, allowed[where])
-        costs = rarity(repeats, samples) + MOSAIC + OTHER_LIGHT * (1 - trust.mean())
+        costs = (
+            rarity(repeats, samples)
+            + MOSAIC * min(1, plenty(samples))
+            + OTHER_LIGHT * (1 - trust.mean())
+        )
         yield patches, (repeats + 1) * (crowded & wanted)[:, None], costs

@@ -26,10 +26,10 @@ TEXTURE = 6.0
 SINGLE = 1.8
 ENOUGH = 1.2
 USUAL = 48
-# Among few samples, being seen once is less suspect: the cost shrinks by this power.
-FEW = 0.7
+# The more samples, the more suspect it is to be seen once: the cost grows by this power.
+GROWTH = 0.7
 # The cost of motion all around a sample.
-MOTION = 0.4
+MOTION = 0.6
 # A sample within about these levels of an earlier candidate ranks lower by up to this cost,
 # so that the poses of one object do not use up a location's candidates.
 VARIETY_LEVELS = 20.0
@@ -71,10 +71,10 @@ def plenty(samples: int) -> float:
 def rarity(repeats: Array, samples: int) -> Array:
     """Return the cost of having been seen again only ``repeats`` times."""
     enough = ENOUGH * max(plenty(samples), 1)
-    return SINGLE * min(plenty(samples), 1) ** FEW * enough / (enough + repeats)
+    return SINGLE * plenty(samples) ** GROWTH * enough / (enough + repeats)
 
 
-def stay_weight(samples: int) -> float:
+def stay_weight(samples: float) -> float:
     """Return what a sighting counts for if the sample before it was one too."""
     return min(0.7, STAY / samples)
 

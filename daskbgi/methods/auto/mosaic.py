@@ -49,7 +49,7 @@ def mosaic(blocks: Array, where: Array, allowed: Array) -> tuple[Array, Array]:
     # With locations last, every step below runs over long contiguous rows.
     levels = np.ascontiguousarray(blocks[where, times].transpose(2, 0, 3, 4, 1))
     voting = (seats < voters)[:, None, None]
-    discount = np.float32(1 - PIXEL_STAY * stay_weight(len(seats)))
+    discount = np.float32(1 - stay_weight(min(blocks.shape[1], VOTERS) / PIXEL_STAY))
     best = np.full(levels.shape[2:], -1, np.float32)
     patch = np.zeros((3, *best.shape), np.uint8)
     trials = min(TRIALS, len(seats))
