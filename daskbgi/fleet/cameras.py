@@ -9,14 +9,18 @@ from daskbgi.errors import InputError, UsageError
 from daskbgi.fleet import health, layouts
 from daskbgi.fleet.days import DAY, Hours, Window, window
 from daskbgi.fleet.finding import Recorder
+from daskbgi.fleet.names import composed, named_by, suggestion
 from daskbgi.fleet.places import Place
 from daskbgi.fleet.records import folder_name
-from daskbgi.fleet.settings import Pipeline, Recipe, Source, composed, named_by, suggestion
+from daskbgi.fleet.settings import Pipeline, Recipe, Source
 
 
 @dataclass(frozen=True)
 class Camera:
-    """A camera, whose recordings ``recorder`` finds under the name ``key``."""
+    """A camera, whose recordings ``recorder`` finds under the name ``key``.
+
+    That is None where the paths name no camera, and empty for one that only the output knows.
+    """
 
     name: str
     key: str | None

@@ -9,6 +9,7 @@ from daskbgi.errors import SetupError
 from daskbgi.files import Location
 from daskbgi.fleet import settings
 from daskbgi.fleet.leases import PRIVATE
+from daskbgi.fleet.names import composed
 from daskbgi.fleet.places import Place
 from daskbgi.fleet.records import FORMAT, folder_name
 
@@ -31,7 +32,7 @@ def read(folder: Place) -> dict[str, Any]:
     """Return what the last run knew of one camera, or nothing: also for a copy of its folder."""
     found = (folder / STATUS).read_json()
     names = folder.name, folder_name(str(found.get("camera")))
-    own = len({settings.composed(name).casefold() for name in names}) == 1
+    own = len({composed(name).casefold() for name in names}) == 1
     return found if own and found.get("format") == FORMAT else {}
 
 

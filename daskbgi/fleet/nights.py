@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from daskbgi.fleet.pictures import resize
 from daskbgi.frames import Array
@@ -19,6 +20,11 @@ DARK_LEVEL, DARK_SHARE = 16, 0.25
 DIM_SHARE, UNSURE_SHARE = 0.5, 0.5
 # Share of the usual detail that is left when a lens is covered, but still shows a burnt-in clock.
 COVERED_SHARE = 0.15
+# A place is hidden if this share of its detail is left, and a view if this share of its detailed
+# half is. Under a larger cover, the light of two days can no longer be compared.
+HIDDEN_DETAIL, HIDDEN_SHARE = 0.25, 0.5
+# Share of a picture's spread that a blur over 9 pixels leaves of mere noise, such as a lost signal.
+NOISE_SHARE = 0.35
 # Spreads of the channels, as shares of the brightness: the most under infrared, and the least seen.
 GREY, FAINT_COLOUR = 0.06, 0.015
 # Share of the expected samples that must have been readable.
@@ -73,6 +79,25 @@ class Night:
     @cached_property
     def featureless(self) -> bool:
         return same_view(self.image, self.image) is None
+
+    @cached_property
+    def noise_only(self) -> bool:
+        # The middle rows, since a clock is burnt in above or below them.
+        rows = len(self.image)
+        luma = self.image[rows // 4 : rows - rows // 4, :, 1].astype(np.float32)
+        return ndimage.uniform_filter(luma, 9).std() < NOISE_SHARE * luma.std()
+
+    def hides(self, other: "Night") -> bool:
+        """Tell whether much of what ``other`` saw of this view has become blank."""
+        if self.size != other.size:
+            return False
+        now, before = self._busy, other._busy * (other.confidence >= LOW_CONFIDENCE)
+        hidden = (now < HIDDEN_DETAIL * before) & (before > np.median(before[::4, ::4]))
+        return 2 * hidden.mean() > HIDDEN_SHARE
+
+    @cached_property
+    def _busy(self) -> Array:
+        return ndimage.uniform_filter(np.abs(self.detail), 5)
 
     @cached_property
     def detail(self) -> Array:
@@ -130,7 +155,7 @@ class Verdict:
 def judge(nights: list[Night]) -> list[Verdict]:
     """Judge days, oldest first, each against the last fit one before it."""
     verdicts = []
-    lit = [night for night in nights if night.brightness >= DARK_LEVEL]
+    lit = [night for night in nights if night.brightness >= DARK_LEVEL and not night.noise_only]
     best = max(lit, key=lambda night: night.contrast, default=nights[0])
     usual: Night | None = None
     streak = 0
@@ -138,6 +163,8 @@ def judge(nights: list[Night]) -> list[Verdict]:
         norm = usual or best
         same = night is norm or night.shows(norm)
         flaw = flaw_of(night, usual, moved=same is False) if usual else None
+        if usual and same is not False and night.hides(usual):
+            flaw = flaw or "much of the view shows no detail: is the lens partly covered?"
         if night.brightness < max(DARK_LEVEL, DARK_SHARE * norm.brightness):
             verdict = Verdict("dark", "the picture is dark")
         elif not same and _is_covered(night, norm):
@@ -155,7 +182,7 @@ def judge(nights: list[Night]) -> list[Verdict]:
 
 def _is_covered(night: Night, usual: Night) -> bool:
     faint = night.featureless or night.contrast < COVERED_SHARE * usual.contrast
-    return faint and not usual.featureless
+    return (faint and not usual.featureless) or (night.noise_only and not usual.noise_only)
 
 
 def flaw_of(night: Night, usual: Night, *, moved: bool = False) -> str | None:

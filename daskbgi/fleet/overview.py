@@ -7,8 +7,9 @@ from typing import Any
 from daskbgi import report
 from daskbgi.fleet import health, latest, records
 from daskbgi.fleet.jobs import Outcome
+from daskbgi.fleet.names import named_by
 from daskbgi.fleet.places import Place, to_json
-from daskbgi.fleet.settings import Pipeline, named_by
+from daskbgi.fleet.settings import Pipeline
 
 
 def publish(
@@ -19,7 +20,7 @@ def publish(
     stored = health.read_all(output, pool)
     cameras = [_camera(found) for found in stored if not named_by(found["camera"], config.exclude)]
     page = report.fleet_page(cameras, datetime.now(config.timezone))
-    (output / records.PAGE).write(page.encode(errors="replace"))
+    (output / records.PAGE).write(page.encode())
     counts = {
         state: sum(day.state == state for day in days)
         for state in ("done", "current", "kept", "empty", "failed")

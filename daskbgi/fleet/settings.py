@@ -1,13 +1,9 @@
 """The pipeline file: its keys, and messages that say which one is wrong."""
 
-import difflib
 import os
 import re
 import tomllib
-import unicodedata
-from collections.abc import Iterable
 from datetime import UTC, tzinfo
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -30,22 +26,11 @@ from daskbgi.errors import UsageError
 from daskbgi.files import Location, is_url
 from daskbgi.fleet import layouts
 from daskbgi.fleet.days import Hours, parse_hours
+from daskbgi.fleet.names import composed, named_by, suggestion
 from daskbgi.methods import params
 
 # Bytes: room for settings of 10,000 cameras. A larger file is a video given by mistake.
 MOST_BYTES = 4_000_000
-
-
-def suggestion(word: str, choices: Iterable[str]) -> str:
-    """Return ``" (did you mean ...?)"`` with the nearest choice, or nothing if none is near."""
-    by_case = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word.lower(), by_case, n=1)
-    return f" (did you mean {by_case[close[0]]}?)" if close else ""
-
-
-def composed(name: str) -> str:
-    """Give a name one spelling: macOS stores an accent apart from its letter, and people do not."""
-    return unicodedata.normalize("NFC", name)
 
 
 def _zone(value: object) -> tzinfo:
@@ -185,11 +170,6 @@ class Pipeline(Recipe):
             if named_by(camera, [pattern]):
                 recipe = self.camera[pattern].under(recipe)
         return recipe
-
-
-def named_by(camera: str, patterns: list[str]) -> bool:
-    """Tell whether one of the names or wildcard patterns stands for this camera."""
-    return any(camera == one or fnmatchcase(camera, one) for one in map(composed, patterns))
 
 
 def load(path: Location) -> Pipeline:

@@ -19,6 +19,8 @@ PARKED = with_van(EMPTY)
 CLOUD = {"gain": 0.75, "gamma": 1.15, "tint": (1.08, 1, 0.9), "slope": 0.15}
 DARK = lit(EMPTY, 0.05)
 COVERED = np.random.default_rng(0).normal(110, 0.6, EMPTY.shape).astype(np.uint8)
+STATIC = np.random.default_rng(0).normal(110, 25, EMPTY.shape).astype(np.uint8)
+MOSTLY_COVERED = np.concatenate([COVERED[:, :120], EMPTY[:, 120:]], axis=1)
 INFRARED = EMPTY.max(axis=2, keepdims=True).repeat(3, axis=2)
 UNDECIDED = np.ones(SIZE, np.float32)
 UNDECIDED[VAN] = 0.2
@@ -153,6 +155,8 @@ def test_a_new_resolution_is_no_move(days):
     [
         (DARK, {}, "dark"),
         (COVERED, {}, "covered"),
+        (STATIC, {}, "covered"),
+        (MOSTLY_COVERED, {}, "poor"),
         (INFRARED, {}, "poor"),
         (lit(INFRARED, tint=(1, 0.8, 0.95)), {}, "poor"),
         (lit(EMPTY, 0.4), {}, "poor"),
@@ -233,3 +237,8 @@ def test_a_pan_along_strong_lines_is_a_move(days):
     fence = (EMPTY * np.where(np.arange(SIZE[0]) % 8 < 4, 1, 0.5)[:, None, None]).astype(np.uint8)
     days.add(fence, np.roll(fence, 14, axis=1))
     assert days.verdict == "moved"
+
+
+def test_a_scene_of_fine_grain_is_not_taken_for_noise(days):
+    assert np.array_equal(days.add(STATIC, with_van(STATIC), STATIC), STATIC)
+    assert {verdict["status"] for verdict in days.notes["days"].values()} == {"ok"}
