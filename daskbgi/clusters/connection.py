@@ -57,10 +57,11 @@ def connect(settings: ClusterSettings, base_folder: Location = ".") -> Iterator[
             if settings.place == "scheduler" or (settings.place is None and address):
                 if not address:
                     raise SetupError("no scheduler: set cluster.address or DASK_SCHEDULER_ADDRESS")
-                security = _security(settings, base, address)
+                security, direct = _security(settings, base, address), False
             else:
                 address, security = stack.enter_context(_host(settings, base))
-            client = _client(address, security, settings.wait)
+                direct = True  # this host reaches the workers, so pictures can skip the scheduler
+            client = _client(address, security, settings.wait, direct)
             stack.callback(_close, client)
         if failure := _await_workers(client, settings.patience, threading.Event()):
             raise failure
@@ -94,14 +95,14 @@ def _security(settings: ClusterSettings, base: Path, address: str) -> Security:
     return security
 
 
-def _client(address: str, security: Security, timeout: float | None) -> Client:
+def _client(address: str, security: Security, timeout: float | None, direct: bool) -> Client:
     from distributed import Client
 
     if "://" not in address and security.require_encryption:
         address = f"tls://{address}"
     options = {"timeout": timeout} if timeout else {}
     try:
-        return Client(address, security=security, **options)
+        return Client(address, security=security, direct_to_workers=direct, **options)
     except (OSError, ValueError) as error:
         reason = error.__cause__ or error
         raise SetupError(f"cannot reach the scheduler at {address}: {reason}") from error

@@ -15,6 +15,10 @@ ENVIRONMENT = {
     "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
     # Profiling costs CPU, and there is no dashboard to show it.
     "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    # At Dask's rates, these timers take 8% of a core on a cluster of two idle workers.
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "2s",
+    "DASK_DISTRIBUTED__WORKER__MEMORY__MONITOR_INTERVAL": "250ms",
     # A worker with one thread frees nothing by pausing, and would stay paused.
     "DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE": "False",
 }
