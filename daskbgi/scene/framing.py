@@ -120,7 +120,8 @@ def _blank(previews: Array, levels: Array) -> Array:
     scenes = pixels[np.flatnonzero(~flat)[spread(int(np.sum(~flat)), PROBES)]].astype(np.int16)
     for index in np.flatnonzero(flat):
         alike = np.abs(scenes - pixels[index]).max(axis=1) < ALIKE
-        glimpsed = alike.mean() > 0.15 and pixels[index].mean() > DIM
+        # Any night resembles a black frame, so a dark one has to match nearly all over.
+        glimpsed = alike.mean() > (0.15 if pixels[index].mean() > DIM else 0.8)
         flat[index] = np.mean(alike.mean(axis=0) < 0.05) > 0.5 and not glimpsed
     return flat
 

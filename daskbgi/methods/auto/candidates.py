@@ -126,6 +126,7 @@ def _mosaics(blocks: Array, clusters: Clusters, trust: Array) -> Iterator[tuple[
     locations, samples = clusters.labels.shape
     crowded = (clusters.labels < 0).any(axis=1) | ((clusters.repeats[:, 0] < 1) & (samples > 2))
     absent = longest_absence(clusters.labels == 0)
+    surcharge = MOSAIC * min(1, plenty(samples)) + OTHER_LIGHT * (1 - trust.mean())
     for wanted, allowed in (
         (clusters.repeats[:, 0] < WELL_SEEN * max(1, plenty(samples)), np.ones_like(absent)),
         (absent.sum(axis=1) >= LONG_ABSENCE, absent),
@@ -134,9 +135,5 @@ def _mosaics(blocks: Array, clusters: Clusters, trust: Array) -> Iterator[tuple[
         repeats = np.zeros((locations, 1), np.float32)
         if len(where := np.flatnonzero(crowded & wanted)):
             patches[where, 0], repeats[where, 0] = mosaic(blocks, where, allowed[where])
-        costs = (
-            rarity(repeats, samples)
-            + MOSAIC * min(1, plenty(samples))
-            + OTHER_LIGHT * (1 - trust.mean())
-        )
+        costs = rarity(repeats, samples) + surcharge
         yield patches, (repeats + 1) * (crowded & wanted)[:, None], costs

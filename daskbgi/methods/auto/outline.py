@@ -18,7 +18,7 @@ SHADE = 0.08
 # Levels of difference below which an outline fades out.
 FAINT = 8.0
 # All dark things look alike, so agreement counts this much on black, and in full from these levels.
-BLACK_SHARE = 0.25
+BLACK_SHARE = 0.5
 LIT = 45.0
 # Two patches that correlate this well show one thing in two lights. Outlines fade over this range.
 SAME_THING = 0.95
