@@ -9,6 +9,7 @@ import subprocess
 import sys
 import sysconfig
 import tomllib
+from dataclasses import asdict
 from datetime import date, timedelta
 from importlib import import_module
 
@@ -121,6 +122,19 @@ def test_the_shortest_reveal_is_as_stated():
     for page in ("README.md", "docs/how-it-works.md"):
         (stated,) = re.findall(r"([\d.]+)% of the record", read(page))
         assert 0 <= float(stated) - 100 * widest_gap < 0.1
+
+
+@pytest.mark.parametrize(
+    ("method", "page"), [("auto", "how-it-works"), ("multipath", "methods"), ("mrf", "methods")]
+)
+def test_parameters_are_listed_with_their_defaults(method, page):
+    rows = re.findall(r"(?m)^\| (`.*?) \| (.*?) \|", read(f"docs/{page}.md"))
+    listed = {
+        pair for row in rows for pair in zip(*(cell.split(", ") for cell in row), strict=False)
+    }
+    for name, default in asdict(methods.load(method).params()).items():
+        text = "measured" if default is None else str(default).lower().removesuffix(".0")
+        assert (f"`{name}`", text) in listed
 
 
 def test_every_key_of_info_is_described(footage):
