@@ -15,6 +15,8 @@ EMPTY = 0.9
 EMPTY_SLACK = 0.03
 # The logarithm of a gain by which the empty samples' exposure counts as their own.
 OWN_EXPOSURE = 0.03
+# The share of samples in one light below which the light itself changes, and not the exposure.
+ONE_LIGHT = 0.8
 # Values converted to float at a time: few enough to stay in the processor's cache.
 WORK_SIZE = 1 << 17
 
@@ -51,7 +53,7 @@ def _empty_exposure(weights: Array, raw: Array, relit: Array, trust: Array) -> A
     own = np.flatnonzero(trust == 1)
     shown = (weights[own, ::2, ::2] > 0).mean(axis=(1, 2))
     empty = own[shown > max(EMPTY, shown.max(initial=0) - EMPTY_SLACK)]
-    if len(empty) < 3:
+    if len(empty) < 3 or len(own) < ONE_LIGHT * len(trust):
         return empty[:0]
     low, middle, high = np.quantile(
         [np.log((raw[n].mean() + 1) / (relit[n].mean() + 1)) for n in empty], [0.25, 0.5, 0.75]

@@ -23,6 +23,8 @@ FLAT = 1.0  # levels by which a cell of a blank picture may differ from the mean
 BUMPED = 0.03  # share of the width: a camera that stays this far away lacks too much of the view
 RESTING = 0.3  # share of the samples in one position, if the camera has a resting place
 SMEARED = 0.6  # correlation of coarse brightness that a jolt leaves between frames of one view
+BOUNDED = 3.6  # standard deviations that a sway spans at most, and a random shake exceeds
+BRIEF = 0.1  # share of the time for which a slow crowd can pass for a view of its own
 NIGHT = 2.5  # ratio of brightness beyond which two pictures of one view may share no detail
 
 
@@ -161,7 +163,9 @@ def _dominant(views: list[View], levels: Array, shares: Array) -> tuple[list[Vie
         else:
             positions.append([view])
     positions.sort(key=lambda position: -sum(shares[view.members].sum() for view in position))
-    return positions[0], [view for position in positions[1:] for view in position]
+    least = 0 if positions[0][0].solid else BRIEF * shares.sum()
+    others = [view for position in positions[1:] for view in position]
+    return positions[0], [view for view in others if shares[view.members].sum() > least]
 
 
 def _from_rest(warps: Array, shape: tuple[int, ...]) -> Array:
@@ -177,7 +181,11 @@ def _from_rest(warps: Array, shape: tuple[int, ...]) -> Array:
     else:
         # A mean finds the middle of a shake more exactly than a median, once jolts are left out.
         away = apart[apart.sum(axis=1).argmin()]
-        rest = some[away <= 4.5 * np.median(away)].mean(axis=0)
+        some = some[away <= 4.5 * np.median(away)]
+        low, high = some.min(axis=0), some.max(axis=0)
+        # A sway between two limits has its middle, more exactly still, halfway between them.
+        bounded = (high - low < BOUNDED * some.std(axis=0)) & (len(some) > PROBES)
+        rest = np.where(bounded, (low + high) / 2, some.mean(axis=0))
     maps = compose(warps, invert(rest))
     shifts = np.tile(IDENTITY, (len(maps), 1, 1))
     shifts[:, :, 2] = (maps - IDENTITY) @ [shape[0] / 2, shape[1] / 2, 1]

@@ -93,7 +93,9 @@ def test_a_region_is_parked_by_its_outline_whatever_its_area():
     differs = np.zeros((20, 30), bool)
     differs[1:19, 1:19] = differs[5:9, 24:28] = True
     removed = 0.4 * (dilate(~differs) & differs) * (np.arange(30) < 20)
-    assert np.array_equal(parked(differs, removed), differs & (np.arange(30) < 20))
+    assert np.array_equal(
+        parked(differs, removed, np.ones(differs.shape)), differs & (np.arange(30) < 20)
+    )
 
 
 def test_samples_count_only_where_they_show_the_picture(road):

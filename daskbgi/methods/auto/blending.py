@@ -15,8 +15,8 @@ MOST_LIMIT = 60.0
 # by this multiple of the gap to the runner-up, unless that is past these levels: an object.
 STIR = 3.0
 MOST_STIR = 30.0
-# The power of its trust by which a sample from another light counts, where others agree too.
-TRUST_POWER = 4
+# The power of its trust by which a sample counts. One from another light is then a last resort.
+TRUST_POWER = 32
 # Levels within which a sample backs a pixel closely.
 CLOSE = 10
 
@@ -65,6 +65,7 @@ def _weights(gaps: Array, limit: Array, trust: Array) -> tuple[Array, Array]:
     seen = steps.sum(axis=0, dtype=np.uint32) / half.astype(np.float32)
     steps *= 255 // half
     for index in np.flatnonzero(trust < 1):
-        steps[index] = np.ceil(steps[index] * np.float32(trust[index] ** TRUST_POWER))
+        steps[index] = np.ceil(steps[index] * np.float32(max(trust[index], 0.5) ** TRUST_POWER))
+    steps[trust <= 0] = 0
     steps[trust.argmax()] |= ~steps.any(axis=0)
     return steps, seen

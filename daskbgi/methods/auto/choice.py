@@ -26,9 +26,10 @@ BOLD = 0.08
 # Mean levels by which a candidate differs from the timid choice if it shows something else.
 UNLIKE = 4.0
 # A region is a parked object if the bold choice removes this much outline from it, in block
-# sides, plus this share of its border. Looking like the object then costs this much.
+# sides, plus this share of its border for an alternative seen once, and less for a well-seen one.
+# Looking like the object then costs this much.
 LEAST_OUTLINE = 0.8
-BORDER_SHARE = 0.1
+BORDER_SHARE = 0.15
 PARKED = 4.0
 
 
@@ -50,7 +51,7 @@ def choose(found: Candidates) -> Array:
     apart = gap(patches, patches[timid][:, :, None], axis=3).reshape(*used.shape, -1)
     unlike = apart.mean(axis=3, dtype=np.float32) > UNLIKE
     outlines = np.minimum(found.outlines, 1)
-    objects = parked(unlike[bold], outlines[timid] - outlines[bold])
+    objects = parked(unlike[bold], outlines[timid] - outlines[bold], found.sightings[bold])
 
     rivals = found.sightings.copy()
     rivals[timid] = 0
@@ -60,13 +61,13 @@ def choose(found: Candidates) -> Array:
     return solve((costs + PALETTE * suspicion(patches, used, timid[2], settled))[None])[0]
 
 
-def parked(differs: Array, removed: Array) -> Array:
+def parked(differs: Array, removed: Array, sightings: Array) -> Array:
     """Mark the connected regions of ``differs`` in which enough outline is ``removed``."""
     regions = np.arange(1, differs.size + 1).reshape(differs.shape) * differs
     while not np.array_equal(grown := dilate(regions) * differs, regions):
         regions = grown
     border = dilate(~differs) & differs
-    gain = np.bincount(regions.ravel(), (removed - BORDER_SHARE * border).ravel())
+    gain = np.bincount(regions.ravel(), (removed - BORDER_SHARE * border / sightings).ravel())
     return (gain > LEAST_OUTLINE)[regions] & differs
 
 
