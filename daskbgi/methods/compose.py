@@ -10,9 +10,9 @@ from daskbgi.methods.contract import Picture
 
 # Levels added before a brightness ratio is taken, so that rounding in dark pixels cannot blow up.
 PEDESTAL = 8.0
-# A sample is empty if it shows this share of the background, and nearly as much as any sample.
+# A sample is empty if it shows this share of the background, and this much more than usual.
 EMPTY = 0.9
-EMPTY_SLACK = 0.03
+EMPTIER = 0.02
 # The logarithm of a gain by which the empty samples' exposure counts as their own.
 OWN_EXPOSURE = 0.03
 # The share of samples in one light below which the light itself changes, and not the exposure.
@@ -30,11 +30,9 @@ def lighting_gain(weights: Array, raw: Array, relit: Array, trust: Array) -> Arr
         return None
     gain = _ratio(weights, relit, raw)
     empty = _empty_exposure(weights, raw, relit, trust)
-    return (
-        gain * _ratio(np.ones_like(weights[empty]), raw[empty], relit[empty])
-        if len(empty)
-        else gain
-    )
+    if len(empty):
+        gain *= _ratio(np.ones_like(weights[empty]), raw[empty], relit[empty])
+    return gain
 
 
 def _ratio(weights: Array, above: Array, below: Array) -> Array:
@@ -51,13 +49,13 @@ def _empty_exposure(weights: Array, raw: Array, relit: Array, trust: Array) -> A
     A camera's automatic exposure follows whoever stands before it.
     """
     own = np.flatnonzero(trust == 1)
+    if len(own) < ONE_LIGHT * len(trust):
+        return own[:0]
     shown = (weights[own, ::2, ::2] > 0).mean(axis=(1, 2))
-    empty = own[shown > max(EMPTY, shown.max(initial=0) - EMPTY_SLACK)]
-    if len(empty) < 3 or len(own) < ONE_LIGHT * len(trust):
-        return empty[:0]
-    low, middle, high = np.quantile(
-        [np.log((raw[n].mean() + 1) / (relit[n].mean() + 1)) for n in empty], [0.25, 0.5, 0.75]
-    )
+    usual = np.quantile(shown, 0.25)
+    empty = own[shown > max(EMPTY, usual + max(EMPTIER, (shown.max() - usual) / 2.5))]
+    gains = [np.log((raw[number].mean() + 1) / (relit[number].mean() + 1)) for number in empty]
+    low, middle, high = np.quantile(gains, [0.25, 0.5, 0.75]) if len(empty) > 2 else (0, 0, 0)
     return empty if abs(middle) > max(OWN_EXPOSURE, high - low) else empty[:0]
 
 
