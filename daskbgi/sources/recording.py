@@ -18,6 +18,8 @@ from daskbgi.sampling import Footage, Request
 MAX_PIXELS = 8192 * 8192
 # Jobs for a small request: enough to keep a few cores busy, while each must open its file anew.
 JOBS = 6
+# Bytes of frames under which two jobs do, as opening and storing then cost as much as decoding.
+TINY_BYTES = 20e6
 # Bytes of frames that a job should yield at most, so that a few jobs at once fit any worker.
 JOB_BYTES = 100e6
 # Distant files that may stand in for a bad one: enough to fill most samples if 4 in 5 are bad.
@@ -96,7 +98,8 @@ def nothing_readable(name: str, problems: Sequence[Problem]) -> InputError:
 
 def job_count(footage: Footage, frames: int) -> int:
     """Return into how many jobs the reading of so many frames should be split."""
-    return max(JOBS, math.ceil(frames * footage.rows * footage.columns * 3 / JOB_BYTES))
+    size = frames * footage.rows * footage.columns * 3
+    return 2 if size < TINY_BYTES else max(JOBS, math.ceil(size / JOB_BYTES))
 
 
 def share_out(items: Sequence[Item], costs: Sequence[float], count: int) -> list[list[Item]]:
