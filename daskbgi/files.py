@@ -39,6 +39,17 @@ def is_url(location: Location) -> bool:
     return "://" in os.fspath(location)
 
 
+def exists(location: Location) -> bool:
+    """Tell whether there is something at a path or URL just now."""
+    if not is_url(location):
+        return os.path.exists(location)
+    import fsspec
+
+    filesystem, path = fsspec.url_to_fs(location)
+    filesystem.invalidate_cache()
+    return bool(filesystem.exists(path))
+
+
 def has_password(location: Location) -> bool:
     """Tell whether a URL holds a login, which must not reach a graph or a message."""
     return bool(re.search(r"://[^/]*:[^/]*@", os.fspath(location)))

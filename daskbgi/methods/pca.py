@@ -4,15 +4,13 @@ import numpy as np
 
 from daskbgi.frames import Array
 
-# Directions tracked beyond those asked for, and passes of subspace iteration. Both buy accuracy
-# in the last components.
+# Directions tracked beyond those asked for, which make the last components accurate.
 EXTRA_DIRECTIONS = 4
-PASSES = 2
 # Directions weaker than this share of the strongest variance are rounding error.
 NEGLIGIBLE = 1e-10
 
 
-def project(data: Array, components: int) -> tuple[Array, Array, Array]:
+def project(data: Array, components: int, passes: int = 2) -> tuple[Array, Array, Array]:
     """Project each location's samples on its own leading principal components.
 
     A subspace iteration (Halko, Martinsson and Tropp, 2011), as batched
@@ -24,6 +22,8 @@ def project(data: Array, components: int) -> tuple[Array, Array, Array]:
         float32 (locations, samples, features).
     components
         How many to keep. Fewer come back if there are fewer samples or features.
+    passes
+        Of the iteration. One gives good distances, and two give good single components.
 
     Returns
     -------
@@ -41,7 +41,7 @@ def project(data: Array, components: int) -> tuple[Array, Array, Array]:
     # A chirp mixes the samples as well as random numbers would, and is the same everywhere.
     chirp = np.sin(np.arange(1, samples * width + 1) ** 2.0)
     axes = across @ chirp.reshape(samples, width).astype(np.float32)
-    for _ in range(PASSES):
+    for _ in range(passes):
         axes = across @ _orthonormal(centred @ axes)
     scores = centred @ _orthonormal(axes)
     energies, rotation = _eigen(scores)

@@ -8,12 +8,13 @@ from typing import Any, Protocol, runtime_checkable
 
 import dask
 import dask.threaded
-import fsspec
+import numpy as np
 from dask.delayed import Delayed, delayed
 from dask.system import CPU_COUNT
 from threadpoolctl import threadpool_limits
 
 from daskbgi.errors import InputError, SetupError
+from daskbgi.files import exists
 
 # Seconds to wait for a scheduler to answer, and then for its first worker.
 CONNECT_SECONDS = 10
@@ -51,6 +52,9 @@ class Threads:
     shares_temp = True
 
     def __init__(self) -> None:
+        # Once it has freed so large a block, glibc reuses memory for arrays up to that size, and
+        # stops asking the kernel for fresh pages each time.
+        np.empty(31 << 20, np.uint8)
         self._pool = ThreadPoolExecutor(min(CPU_COUNT, MOST_THREADS), "daskbgi")
 
     def hold(self, values: list[Delayed], tick: Tick) -> list[Delayed]:
@@ -137,8 +141,7 @@ class Cluster:
 
 
 def _sees_any(locations: list[str]) -> bool:
-    places = (fsspec.url_to_fs(location) for location in locations)
-    return any(filesystem.exists(path) for filesystem, path in places)
+    return any(map(exists, locations))
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import Any
 
 from daskbgi import __version__
 from daskbgi.errors import InputError, SetupError
-from daskbgi.files import Location, as_os_error, is_url, writing
+from daskbgi.files import Location, as_os_error, exists, is_url, writing
 from daskbgi.frames import Array
 
 FORMAT_VERSION = 1
@@ -34,12 +34,8 @@ class Archive:
 def is_archive(location: Location) -> bool:
     """Tell whether ``location`` is a zarr folder, ours or not, without importing zarr."""
     name = os.fspath(location).rstrip("/")
-    if not is_url(name):
-        return any(os.path.exists(f"{name}/{key}") for key in ("zarr.json", ".zarray", ".zgroup"))
-    import fsspec
-
-    filesystem, path = fsspec.url_to_fs(name)
-    return filesystem.exists(f"{path}/zarr.json")
+    keys = ("zarr.json",) if is_url(name) else ("zarr.json", ".zarray", ".zgroup")
+    return any(exists(f"{name}/{key}") for key in keys)
 
 
 def _group(location: Location, mode: Any) -> Any:

@@ -8,10 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-import fsspec
-
 from daskbgi.errors import InputError, SetupError
-from daskbgi.files import Location, as_os_error, is_url, writing
+from daskbgi.files import Location, as_os_error, exists, is_url, write_bytes, writing
 
 
 @dataclass(frozen=True)
@@ -27,9 +25,7 @@ class Scratch:
     def fresh_name(self) -> str:
         """Return an unused place, so that a task that runs twice never meets itself."""
         with writing(self.root):
-            filesystem, marker = fsspec.url_to_fs(self.marker)
-            filesystem.invalidate_cache()
-            if not filesystem.exists(marker):
+            if not exists(self.marker):
                 raise SetupError(f"the scratch space {self.root} is gone")
         return f"{self.root}/{secrets.token_hex(8)}"
 
@@ -46,9 +42,7 @@ class Scratch:
 
     def close(self) -> None:
         """Make running tasks stop at their next write."""
-        filesystem, marker = fsspec.url_to_fs(self.marker)
-        with suppress(OSError), as_os_error(self.root):
-            filesystem.rm_file(marker)
+        remove_tree(self.marker)
 
 
 @contextmanager
@@ -62,10 +56,12 @@ def private_scratch(parent: Location | None) -> Iterator[Scratch]:
             if parent is not None:
                 os.makedirs(parent, exist_ok=True)
             root = os.path.abspath(tempfile.mkdtemp(prefix="daskbgi-", dir=parent))
-        filesystem, path = fsspec.url_to_fs(root)
     try:
         with writing(name):
-            filesystem.pipe_file(f"{path}/in-use", b"")
+            if is_url(root):
+                write_bytes(Scratch(root).marker, b"")
+            else:
+                os.mkdir(Scratch(root).marker)
         yield Scratch(root)
     finally:
         remove_tree(root)
@@ -76,6 +72,8 @@ def remove_tree(root: str) -> None:
     if not is_url(root):
         shutil.rmtree(root, ignore_errors=True)
         return
+    import fsspec
+
     with suppress(OSError), as_os_error(root):
         filesystem, path = fsspec.url_to_fs(root)
         filesystem.invalidate_cache()

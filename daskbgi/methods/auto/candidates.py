@@ -71,7 +71,7 @@ def analyse(tile: PreviewTile, params: Params) -> tuple[PreviewTile, Candidates]
     blocks = np.ascontiguousarray(windows).reshape(-1, *windows.shape[2:])
 
     features, texture, levels = _features(split(_pool(images), params.block // 2, HALO // 2)[own])
-    scores, _, _ = project(features, COMPONENTS)
+    scores, _, _ = project(features, COMPONENTS, passes=1)
     clusters = cluster(scores, texture, _darkness(levels), trust, grid[1], params.candidates)
     kinds = _means(blocks, clusters, trust), *_mosaics(blocks, clusters, trust)
     patches, sightings, costs = (np.concatenate(part, axis=1) for part in zip(*kinds, strict=True))
