@@ -50,7 +50,8 @@ def test_decoding_stops_at_the_last_wanted_frame(clip, decoded):
     assert 1 <= min(decoded) <= max(decoded) <= 33 / 25
 
 
-def test_a_short_clip_makes_a_few_jobs_that_share_no_keyframe(minute, decoded):
+def test_a_short_clip_makes_a_few_jobs_that_share_no_keyframe(minute, decoded, monkeypatch):
+    monkeypatch.setattr("daskbgi.sources.recording.TINY_BYTES", 0)
     opened = locate(minute).open()
     assert 4 <= len(opened.plan(spread(opened.footage, 100))) <= 8
     assert len(sample(minute, 100, decoded)) > 90
@@ -58,6 +59,7 @@ def test_a_short_clip_makes_a_few_jobs_that_share_no_keyframe(minute, decoded):
 
 
 def test_jobs_are_small_in_what_they_carry_and_in_what_they_yield(minute, monkeypatch):
+    monkeypatch.setattr("daskbgi.sources.recording.TINY_BYTES", 0)
     monkeypatch.setattr(recording, "JOB_BYTES", 45 * 64 * 96 * 3)
     jobs = locate(minute).open().plan(EVERY_FRAME)
     assert max(len(list(job.read(*job.args))) for job in jobs) <= 60
