@@ -13,7 +13,7 @@ from daskbgi.progress import bar
 from daskbgi.result import Result
 from daskbgi.sampling import ASSUMED_RATE, EVERY_FRAME, spread
 from daskbgi.segmentation.gaussian import Gaussian, agreeing_variance
-from daskbgi.segmentation.reading import frames_of, mean_of, variance_of
+from daskbgi.segmentation.reading import ahead, frames_of, mean_of, variance_of
 from daskbgi.segmentation.writers import check_output, write_masks
 from daskbgi.sources import Problem, Recording, locate
 
@@ -37,7 +37,7 @@ class Masks(Iterator[Array]):
     def __init__(self, recording: Recording, name: str, model: Gaussian) -> None:
         self.time = recording.window[0]
         self.skipped: list[Problem] = list(recording.problems)
-        self._frames = frames_of(recording, EVERY_FRAME, model.size, name, self.skipped)
+        self._frames = ahead(frames_of(recording, EVERY_FRAME, model.size, name, self.skipped))
         self._model = model
 
     def __next__(self) -> Array:

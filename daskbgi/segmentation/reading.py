@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from daskbgi.sources.storage import open_file, shown
 
 # Frames in which to look for the background's size, where the first frame has another.
 SIZE_SAMPLES = 15
+
+Item = TypeVar("Item")
 
 
 def frames_of(
@@ -39,6 +42,15 @@ def frames_of(
     if not any_frame:
         reason = problems[0].reason if problems else "it holds no frame"
         raise InputError(f"cannot read {name}: {reason}")
+
+
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Yield ``items``, while another thread makes the next."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
 
 
 def _read(recording: Recording, request: Request) -> Iterator[Frame | Problem]:

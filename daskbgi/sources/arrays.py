@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,16 @@ class _Zarr:
     def __init__(self, array: Any) -> None:
         self.array, self.shape, self.dtype = array, array.shape, array.dtype
 
-    def __getitem__(self, numbers: int | list[int]) -> Array:
-        return np.asarray(self.array.oindex[numbers])
+    def __getitem__(self, number: int) -> Array:
+        return np.asarray(self.array[number])
+
+    def take(self, numbers: list[int]) -> list[Array]:
+        """Read ascending frames, a slice a chunk. Indexing shards with a list takes gigabytes."""
+        frames: list[Array] = []
+        for _, group in groupby(numbers, lambda number: number // self.array.chunks[0]):
+            own = np.array(list(group))
+            frames += list(self.array[int(own[0]) : int(own[-1]) + 1][own - own[0]])
+        return frames
 
     def __reduce__(self) -> tuple[Any, ...]:
         store = self.array.store
@@ -141,7 +150,7 @@ def read_frames(
     """Yield the picked frames of a whole zarr array, or of a series that holds only them."""
     if isinstance(frames, _Zarr):
         try:
-            frames = frames[[pick.number for pick in picks]]
+            frames = frames.take([pick.number for pick in picks])
         except Exception as error:  # each codec and each file system has errors of its own
             raise InputError(f"cannot read {name}: {reason_of(error)}") from error
     previous = None

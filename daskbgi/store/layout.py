@@ -92,6 +92,8 @@ class Layout:
             planes = list(to_rgb(planes, frame.colour))
         small = []
         for plane, bands, step in zip(planes, self.unpack(packed), self.steps, strict=True):
+            if plane.strides[1] != 1:  # a channel of an RGB picture: gather it once, not twice
+                plane = plane.copy()
             rows, columns = bands.shape[1:]
             for number, band in enumerate(bands):
                 piece = plane[number * rows : (number + 1) * rows]

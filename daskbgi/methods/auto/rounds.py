@@ -28,8 +28,11 @@ LONELY = 1.6
 OUTLINED = 0.15
 GLIMPSED = 2.5
 CLOSE_CALL = 4.0
-# The undecided share of the picture that is worth another round.
+# The undecided share of the picture that is worth another round. It grows in step with the cost
+# of a frame beyond this many pixels, up to a bound.
 UNDECIDED = 0.006
+CHEAP_PIXELS = 400_000
+MOST_UNDECIDED = 0.025
 # A round adds up to this many frames in each stretch that matters, if all of those are no more
 # than this share of the samples so far. More would tilt the vote on the light, so it then adds
 # this many in every stretch. None starts once there are this many samples.
@@ -66,7 +69,8 @@ def more(clip: Clip, doubt: Array, labels: Array) -> Request | None:
     """
     count, widths = len(clip.places), np.diff(clip.places)
     room = widths * clip.footage.frames > 1.5
-    if count >= ENOUGH_SAMPLES or doubt.mean() < UNDECIDED or not room.any():
+    worth = np.clip(UNDECIDED * clip.rows * clip.columns / CHEAP_PIXELS, UNDECIDED, MOST_UNDECIDED)
+    if count >= ENOUGH_SAMPLES or doubt.mean() < worth or not room.any():
         return None
     interest = np.tensordot(doubt, labels != 0, axes=2)
     interest = np.maximum(interest[1:], interest[:-1]) * room
