@@ -166,6 +166,7 @@ def _describe(sampler: Sampler, view: View) -> dict[str, Any]:
     clip, states = view.samples.clip, view.scene.states
     # Without damage, a reader that returns fewer frames chose to: they were the cheap ones.
     expected = max(sampler.expected, sampler.read) if sampler.problems else sampler.read
+    expected = round(expected * (1 + sampler.recording.lost / clip.footage.seconds))
     size = {"rows": clip.rows, "columns": clip.columns}
     return {
         "version": __version__,

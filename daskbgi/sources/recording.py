@@ -59,6 +59,8 @@ class Recording(ABC):
         The times of that part's first and last frames, in seconds.
     problems
         What was found wrong while opening.
+    lost
+        Seconds that the files' headers promise beyond ``footage``, and that are not there.
     files
         How many files that part spans.
     begins
@@ -70,6 +72,7 @@ class Recording(ABC):
     footage: Footage
     window: tuple[float, float]
     problems: list[Problem]
+    lost: float = 0.0
     files: int = 0
     begins: datetime | None = None
     complete: bool = True

@@ -27,7 +27,6 @@ class Archive:
     follows: Array
     rate: float | None
     begins: datetime | None
-    total_frames: int
     complete: bool
 
 
@@ -75,7 +74,7 @@ def open_archive(location: Location) -> Archive:
         whole = all(_whole(location, name, group[name]) for name in ("frames", "times", "follows"))
         if whole:
             begins = stamp["begins"] and datetime.fromisoformat(stamp["begins"])
-            facts = stamp["rate"], begins, stamp["total_frames"], stamp["every_frame"]
+            facts = stamp["rate"], begins, stamp["every_frame"]
             return Archive(frames, times[:], follows[:], *facts)
     except (OSError, KeyError, ValueError):
         pass

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import daskbgi
-from daskbgi import files
+from daskbgi import files, synthetic
 from daskbgi.frames import RGB, Frame
 from daskbgi.store.parts import write_parts
 from daskbgi.store.scratch import private_scratch
@@ -62,6 +62,14 @@ def test_the_variance_is_that_of_the_sensor_noise():
 def test_samples_sets_how_many_frames_are_read(street, samples, read):
     frames = street.array()[:, ::4, ::4]
     assert daskbgi.estimate(frames, samples=samples).info["read"]["samples"] == read
+
+
+def test_a_cut_file_says_how_much_of_it_was_read(street, tmp_path):
+    synthetic.write_video(path := tmp_path / "cut.mkv", street, gop=10)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    read = daskbgi.estimate(path).info["read"]
+    assert read["coverage"] == pytest.approx(0.5, abs=0.1)
+    assert "cut short" in read["skipped"][0]["reason"]
 
 
 def test_too_many_samples_are_refused_before_reading():

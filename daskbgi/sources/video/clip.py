@@ -76,8 +76,8 @@ class Clip:
         The byte position and size of each of ``keys``, in a format that seeks best by bytes.
     gaps
         The frames before and after each pause in the recording.
-    flaw
-        What is wrong with the file, such as being cut short.
+    flaw, lost
+        What is wrong with the file, such as being cut short, and the seconds known to be missing.
     """
 
     timing: Timing
@@ -88,6 +88,7 @@ class Clip:
     packets: Array | None = None
     gaps: tuple[tuple[float, float], ...] = ()
     flaw: str | None = None
+    lost: float = 0.0
 
     @property
     def length(self) -> float:

@@ -42,7 +42,7 @@ def probe(demuxer: Demuxer) -> Clip:
     demuxer.rewind()
     clip = _from_index(demuxer) or _from_packets(demuxer)
     demuxer.timing = clip.timing
-    return replace(clip, flaw=clip.flaw or _shortfall(demuxer, clip))
+    return clip if clip.flaw else _with_shortfall(demuxer, clip)
 
 
 def _rows(demuxer: Demuxer) -> Iterator[_Row]:
@@ -73,6 +73,7 @@ def _from_index(demuxer: Demuxer) -> Clip | None:
     while count and entries[count - 1].pos + entries[count - 1].size > demuxer.size:
         count -= 1
     flaw = f"cut short: {count:,} of its {listed:,} frames are there" if count < listed else None
+    missing = listed - count
     while count and entries[count - 1].is_discard:
         count -= 1
     keys, index = [], entries.search_timestamp(entries[0].timestamp, backward=False)
@@ -97,7 +98,7 @@ def _from_index(demuxer: Demuxer) -> Clip | None:
     timing = Timing("dts" if demuxer.format == "avi" else "pts", zero, step)
     clip = _describe(timing, count, keys, np.array([time_of(index) for index in keys]), time_of)
     hidden = round((zero - first.stamp) * tick / step)
-    return replace(clip, frames=max(count - keys[0] - hidden, 1), flaw=flaw)
+    return replace(clip, frames=max(count - keys[0] - hidden, 1), flaw=flaw, lost=missing * step)
 
 
 def _from_packets(demuxer: Demuxer) -> Clip:
@@ -197,11 +198,11 @@ def _usual(intervals: Array | list[float]) -> float:
     return sorted(positive)[(len(positive) - 1) // 2] if positive else 1 / ASSUMED_RATE
 
 
-def _shortfall(demuxer: Demuxer, clip: Clip) -> str | None:
-    """Say so if the file holds less than it was meant to."""
+def _with_shortfall(demuxer: Demuxer, clip: Clip) -> Clip:
+    """Note in ``clip`` if the file holds less than it was meant to."""
     stream, promised = demuxer.stream, 0.0
     if demuxer.format == "mpegts" and all(demuxer.size % unit for unit in (188, 192, 204)):
-        return f"cut short at {timecode(clip.length)}, or still being written"
+        return replace(clip, flaw=f"cut short at {timecode(clip.length)}, or still being written")
     if demuxer.format == "avi":
         promised = stream.frames * demuxer.tick
     elif demuxer.format == "matroska":
@@ -212,5 +213,6 @@ def _shortfall(demuxer: Demuxer, clip: Clip) -> str | None:
             promised = 3600 * hours + 60 * minutes + seconds
         promised -= clip.timing.zero * demuxer.tick
     if promised > clip.length + max(REORDER * clip.timing.step, 0.01 * promised):
-        return f"cut short: {timecode(clip.length)} of its {timecode(promised)} are there"
-    return None
+        flaw = f"cut short: {timecode(clip.length)} of its {timecode(promised)} are there"
+        return replace(clip, flaw=flaw, lost=promised - clip.length)
+    return clip

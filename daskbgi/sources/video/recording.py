@@ -36,6 +36,8 @@ class Videos(Recording):
             frames += clip.frames * lengths[index] / clip.playing
             if clip.flaw:
                 self.problems.append(Problem(shown(part.url), clip.flaw, part.start + clip.length))
+            if end is None:  # otherwise what is missing may lie past the end
+                self.lost += clip.lost
         first, last = probed[0], probed[self.files - 1]
         self.step = last.clip.timing.step
         self.gop = float(np.mean([part.clip.gop for part in probed.values()]))
