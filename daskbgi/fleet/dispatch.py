@@ -82,6 +82,8 @@ def _attempt(
     """Do a job, or return None if workers died while other jobs were running too."""
     for _ in range(tries):
         try:
+            if alone:
+                limits.settle()
             executor = LimitedCluster(limits, str(job.camera.recorder.root))
             result = jobs.compute(job, executor, lease.scratch)
             if result is None:

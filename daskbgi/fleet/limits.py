@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
@@ -12,7 +13,7 @@ from dask.delayed import Delayed
 from distributed import Client
 
 from daskbgi.errors import InputError
-from daskbgi.fleet.watchdog import ANNOTATION, Watchdog
+from daskbgi.fleet.watchdog import ANNOTATION, Watchdog, is_busy
 from daskbgi.pipeline.executors import Cluster, Tick
 
 # Seconds between looks at whether a waiting camera-day should give up.
@@ -37,6 +38,16 @@ class Limits:
         """Raise Stopped if the run is ending, or has lost its cluster."""
         if self.stopping.is_set() or self.client.status != "running":
             raise Stopped
+
+    def settle(self) -> None:
+        """Wait for the tasks of failed camera-days, each of which may yet end its worker."""
+        deadline = time.monotonic() + 2 * self.seconds
+        while time.monotonic() < deadline:
+            self.check()
+            answers = self.client.run(is_busy, self.topic, on_error="return")
+            if all(answer is False for answer in answers.values()):
+                return
+            self.stopping.wait(POLL)
 
     def threads(self) -> int:
         """Return how many tasks the cluster can run at once just now."""

@@ -51,3 +51,9 @@ class Watchdog(WorkerPlugin):
             faulthandler.dump_traceback_later(max(left, 0.01), exit=True, file=self._silence)
         else:
             faulthandler.cancel_dump_traceback_later()
+
+
+def is_busy(topic: str, dask_worker: Worker) -> bool:
+    """Tell whether a worker still runs a task of the run that listens to ``topic``."""
+    terms = ((task.annotations or {}).get(ANNOTATION) for task in dask_worker.state.executing)
+    return any(term and term[0] == topic for term in terms)

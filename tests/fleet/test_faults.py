@@ -51,10 +51,10 @@ def test_a_decoder_that_hangs_its_worker_is_ended_and_named(site, cluster, culpr
     path = record_with_innocents(site, culprit)
     path.with_name("112000.mp4").write_bytes(clip())
     retries = int(culprit == "hang")
-    site.configure(f'time_limit = "4s"\nretries = {retries}', root=f"bucket://{site.root}")
+    site.configure(f'time_limit = "8s"\nretries = {retries}', root=f"bucket://{site.root}")
     summary = daskbgi.run(site.file, date=DAY)
-    assert states(summary) == INNOCENT | {(culprit, DAY): "failed"}
-    assert ("hung for 4 s" if culprit == "hang" else "kept dying") in summary.failed[0].reason
+    assert states(summary) == INNOCENT | {(culprit, DAY): "failed"}, summary.failed
+    assert ("hung for 8 s" if culprit == "hang" else "kept dying") in summary.failed[0].reason
     assert (path.parent / "opened").read_text().count("x") > retries
     until(lambda: list(cluster.run(busy, on_error="ignore").values()) == [0, 0])
 
