@@ -54,6 +54,13 @@ scratch = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the details as JSON.")
 
 
+def estimating(command: Any) -> Any:
+    """Add the options that say how a background is estimated."""
+    for option in reversed((method, start, end, samples, params, scheduler, scratch)):
+        command = option(command)
+    return command
+
+
 def on_terminal() -> bool:
     """Tell whether to draw progress bars."""
     return sys.stderr.isatty()

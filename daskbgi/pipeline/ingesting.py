@@ -83,7 +83,7 @@ def ingest(
             times = np.array([time for _, time, _ in found], float)
             order, warnings = choose(shapes, times, source.name, problems)
             told = np.array([follows for *_, follows in found])
-            follows = consecutive(times, told, order, footage.seconds / max(footage.frames, 1))
+            follows = consecutive(times, told, order, footage)
             archive.create(draft, shapes[order[0]], times[order], follows)
             run.executor.check_visible([f"{draft.location}/zarr.json"], "the store")
 

@@ -11,7 +11,7 @@ from daskbgi.errors import InputError
 from daskbgi.frames import Array, Frame
 from daskbgi.methods.contract import Clip
 from daskbgi.pipeline.session import Session, job_task, task
-from daskbgi.sampling import Request
+from daskbgi.sampling import Footage, Request
 from daskbgi.sources import Problem, Recording
 from daskbgi.store.layout import Layout
 from daskbgi.store.parts import Contents, Part, write_parts
@@ -87,7 +87,8 @@ def choose(
         reason = ""
         if problems:
             first = problems[0]
-            reason = f" ({first.reason})" if first.source == name else f" ({describe(first)})"
+            where = "" if first.source == name else f"{first.source}: "
+            reason = f" ({where}{first.reason})"
         raise InputError(f"{name}: no frame could be read{reason}")
     _, firsts = np.unique(times, return_index=True)
     (rows, columns), count = Counter(shapes[index] for index in firsts).most_common(1)[0]
@@ -98,10 +99,6 @@ def choose(
             f"size is not {columns}x{rows} like the rest."
         )
     return np.array([index for index in firsts if shapes[index] == (rows, columns)]), warnings
-
-
-def describe(problem: Problem) -> str:
-    return f"{problem.source}: {problem.reason}"
 
 
 def _sample(items: Iterable[Frame | Problem], scratch: Scratch | None, **layout: int) -> Batch:
@@ -184,16 +181,17 @@ class Sampler:
                 picks.append(Pick(batch, part, contents.layout, slots, own[slots]))
         picks.sort(key=lambda pick: pick.numbers[0])
         footage = self.recording.footage
-        follows = consecutive(times, follows, order, footage.seconds / max(footage.frames, 1))
+        follows = consecutive(times, follows, order, footage)
         rows, columns = shapes[order[0]]
         clip = Clip(footage, rows, columns, times[order], places[order], follows)
         return Samples(self._batches, picks, clip)
 
 
-def consecutive(times: Array, follows: Array, order: Array, period: float) -> Array:
+def consecutive(times: Array, follows: Array, order: Array, footage: Footage) -> Array:
     """Tell which of the frames ``order`` comes directly after the one before it in that list.
 
-    A reader knows this of its own frames. Between two readers, the usual ``period`` decides.
+    A reader knows this of its own frames. Between two readers, the usual period decides.
     """
+    period = footage.seconds / max(footage.frames, 1)
     told = follows[order[1:]] & (times[order[1:] - 1] == times[order[:-1]])
     return np.r_[False, told | (np.diff(times[order]) < 1.25 * period)]

@@ -21,13 +21,7 @@ def _output(*names: str, metavar: str, help: str, required: bool = False) -> Any
 @click.command("estimate", epilog=EXAMPLES)
 @options.inputs
 @_output("-o", "--output", metavar="OUT.png", help="The background.", required=True)
-@options.method
-@options.start
-@options.end
-@options.samples
-@options.params
-@options.scheduler
-@options.scratch
+@options.estimating
 @_output("--confidence", metavar="OUT.png", help="Also write how sure each pixel is.")
 @_output("--variance", metavar="OUT.tif", help="Also write each pixel's variance.")
 @_output("--states", metavar="FOLDER", help="Also write a background for each lighting state.")

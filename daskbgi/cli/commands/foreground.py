@@ -42,13 +42,7 @@ EXAMPLES = options.examples(
     type=float,
     help="How fast the model follows the background; 0 keeps it fixed [default: 0.01].",
 )
-@options.method
-@options.start
-@options.end
-@options.samples
-@options.params
-@options.scheduler
-@options.scratch
+@options.estimating
 @options.as_json
 @click.pass_context
 def command(
