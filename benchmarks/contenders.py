@@ -18,9 +18,9 @@ import daskbgi
 from benchmarks.cases import Case
 from benchmarks.timing import DASKBGI, Failed, timed
 from daskbgi import metrics, synthetic
-from daskbgi.files import write_image
-from daskbgi.frames import Array
-from daskbgi.sampling import spread
+from daskbgi.core.frames import Array
+from daskbgi.core.sampling import spread
+from daskbgi.io.files import write_image
 from daskbgi.sources import locate
 
 Row = dict[str, Any]

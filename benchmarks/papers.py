@@ -15,7 +15,7 @@ import daskbgi
 from benchmarks import cases
 from benchmarks.tables import markdown
 from daskbgi import synthetic
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 
 T1_VALUES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 # Each changes the defaults, mostly by taking back one departure from a paper.
@@ -97,7 +97,7 @@ def variants(folder: Path) -> None:
         click.echo(markdown(method, header, lines))
 
 
-def _similarities(scene: synthetic.Scene, methods: tuple[str, ...]) -> list[float]:
+def _similarities(scene: synthetic.GeneratedScene, methods: tuple[str, ...]) -> list[float]:
     """Return tp / (tp + fp + fn) from the frames' moments, the same at best, and each method."""
     frames = scene.array()
     exact = np.stack([scene.mask(index) for index in range(len(scene))])

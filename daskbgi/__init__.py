@@ -2,39 +2,39 @@
 
 The data meets the subpackages in this order: ``sources`` reads frames, ``store`` keeps the
 samples in zarr, ``scene`` registers them and groups them by lighting, and ``methods`` turns them
-into a picture. ``pipeline`` joins those stages into Dask graphs, and ``fleet`` runs it over many
+into a picture. ``engine`` joins those stages into Dask graphs, and ``fleet`` runs it over many
 cameras.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from daskbgi.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from daskbgi.errors import DaskbgiError as DaskbgiError
-    from daskbgi.errors import InputError as InputError
-    from daskbgi.errors import SetupError as SetupError
-    from daskbgi.errors import UsageError as UsageError
+    from daskbgi.core.errors import DaskbgiError as DaskbgiError
+    from daskbgi.core.errors import InputError as InputError
+    from daskbgi.core.errors import SetupError as SetupError
+    from daskbgi.core.errors import UsageError as UsageError
+    from daskbgi.core.result import Result as Result
+    from daskbgi.engine.estimate import estimate as estimate
+    from daskbgi.engine.ingest import ingest as ingest
     from daskbgi.fleet import run as run
     from daskbgi.fleet import status as status
     from daskbgi.metrics import evaluate as evaluate
-    from daskbgi.pipeline.estimating import estimate as estimate
-    from daskbgi.pipeline.ingesting import ingest as ingest
-    from daskbgi.result import Result as Result
     from daskbgi.segmentation import foreground as foreground
 
 # Imported on first use, so that `daskbgi --help` loads neither NumPy nor Dask.
 _HOMES = {
-    "DaskbgiError": "errors",
-    "InputError": "errors",
-    "Result": "result",
-    "SetupError": "errors",
-    "UsageError": "errors",
-    "estimate": "pipeline.estimating",
+    "DaskbgiError": "core.errors",
+    "InputError": "core.errors",
+    "Result": "core.result",
+    "SetupError": "core.errors",
+    "UsageError": "core.errors",
+    "estimate": "engine.estimate",
     "evaluate": "metrics",
     "foreground": "segmentation",
-    "ingest": "pipeline.ingesting",
+    "ingest": "engine.ingest",
     "run": "fleet",
     "status": "fleet",
 }

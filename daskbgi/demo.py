@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from daskbgi import synthetic
-from daskbgi.files import check_writable, write_bytes, write_image, writing
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
+from daskbgi.engine.estimate import estimate
+from daskbgi.io.files import check_writable, write_bytes, write_image, writing
 from daskbgi.metrics import evaluate
-from daskbgi.pipeline.estimating import estimate
 
 COMPARISON = "comparison.png"
 

@@ -5,10 +5,10 @@ import os
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from daskbgi.errors import InputError, UsageError
-from daskbgi.files import Location
-from daskbgi.frames import Array
-from daskbgi.result import Result
+from daskbgi.core.errors import InputError, UsageError
+from daskbgi.core.frames import Array
+from daskbgi.core.result import Result
+from daskbgi.io.files import Location
 
 # Grey levels: a pixel that is further than this from the truth is an error.
 THRESHOLD = 20

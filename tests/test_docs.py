@@ -20,9 +20,9 @@ from PIL import Image
 import daskbgi
 from daskbgi import methods, synthetic
 from daskbgi.cli import main
-from daskbgi.fleet import settings
+from daskbgi.core.sampling import Footage
+from daskbgi.fleet.plan import settings
 from daskbgi.methods.auto import rounds
-from daskbgi.sampling import Footage
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]

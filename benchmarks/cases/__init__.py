@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from daskbgi.files import write_image
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
+from daskbgi.io.files import write_image
 
 
 @dataclass(frozen=True)

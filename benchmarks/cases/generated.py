@@ -7,7 +7,7 @@ import skimage.data
 
 from benchmarks.cases import new_case
 from daskbgi import synthetic
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 
 # Defaults are tuned on the first, and figures are reported on the second.
 SEEDS = {"tuning": (0, 1), "reporting": (100, 101)}

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.cases import new_case
 from daskbgi import synthetic
-from daskbgi.files import write_image
+from daskbgi.io.files import write_image
 
 _GOP_SECONDS = 2
 # The share of the time for which the scene's object is parked, from the start.
@@ -66,7 +66,7 @@ def remux(source: Path, target: Path, order: Sequence[int]) -> None:
                 writer.mux(copy)
 
 
-def _encode(path: Path, scene: synthetic.Scene, rate: int, megabits: int) -> None:
+def _encode(path: Path, scene: synthetic.GeneratedScene, rate: int, megabits: int) -> None:
     # Cameras cap their bit rate, and spend much of it on keyframes.
     limits = {"maxrate": f"{megabits}M", "bufsize": f"{2 * megabits}M", "i_qfactor": "0.5"}
     synthetic.write_video(path, scene, rate, rate * _GOP_SECONDS, crf=20, options=limits)
@@ -86,7 +86,7 @@ def _day(minute: Path, folder: Path) -> None:
             os.link(written[number], path)
 
 
-def _stills(scene: synthetic.Scene, folder: Path) -> None:
+def _stills(scene: synthetic.GeneratedScene, folder: Path) -> None:
     folder.mkdir()
     written: dict[int, Path] = {}
     for place, number in enumerate(stretched(100, 10_000)):

@@ -8,8 +8,8 @@ from scipy.ndimage import uniform_filter
 
 from benchmarks.cases import Case, new_case
 from daskbgi import metrics, synthetic
-from daskbgi.frames import Array, Frame
-from daskbgi.sampling import spread
+from daskbgi.core.frames import Array, Frame
+from daskbgi.core.sampling import spread
 from daskbgi.sources import locate, read_image
 
 # Frames of the source to cut from, and frames in a very short clip.

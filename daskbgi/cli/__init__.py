@@ -14,9 +14,9 @@ from typing import Any
 
 import click
 
-from daskbgi import __version__
 from daskbgi.cli import commands, options
-from daskbgi.errors import DaskbgiError
+from daskbgi.core.errors import DaskbgiError
+from daskbgi.core.version import __version__
 
 # New objects between two collections of garbage. The libraries load about half as many.
 GARBAGE_THRESHOLD = 300_000

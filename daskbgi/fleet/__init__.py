@@ -1,23 +1,21 @@
 """Nightly runs and backfills over many cameras.
 
-A run reads its ``settings``, finds its ``cameras`` and their recordings (``layouts``,
-``finding``), and makes ``jobs`` of the camera-days that need doing. ``dispatch`` feeds those to
-the cluster under time ``limits``, and ``publishing`` puts their ``records`` in place. Then
-``upkeep`` renews each camera's ``latest`` picture (``nights``, ``comparing``, ``merging``) and its
-``health``, and ``overview`` writes the page.
+The ``runner`` reads a ``plan``, and lists the ``camera_days`` that need doing. ``dispatch`` feeds
+those to the cluster, ``publish`` puts their results in place, and ``health`` says how each camera
+is doing.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from daskbgi.fleet.health import status as status
-    from daskbgi.fleet.jobs import Outcome as Outcome
-    from daskbgi.fleet.running import Summary as Summary
-    from daskbgi.fleet.running import run as run
+    from daskbgi.fleet.camera_days import Outcome as Outcome
+    from daskbgi.fleet.health.status import status as status
+    from daskbgi.fleet.runner import Summary as Summary
+    from daskbgi.fleet.runner import run as run
 
 # Imported on first use: every worker loads the watchdog, and needs nothing else from here.
-_HOMES = {"Outcome": "jobs", "Summary": "running", "run": "running", "status": "health"}
+_HOMES = {"Outcome": "camera_days", "Summary": "runner", "run": "runner", "status": "health.status"}
 __all__ = list(_HOMES)
 
 

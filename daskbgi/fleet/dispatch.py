@@ -8,14 +8,14 @@ from pathlib import Path
 
 from distributed import KilledWorker
 
-from daskbgi.clusters import connect
-from daskbgi.errors import SetupError
-from daskbgi.fleet import jobs
-from daskbgi.fleet.cameras import Camera
-from daskbgi.fleet.jobs import Job, Outcome
-from daskbgi.fleet.leases import Lease
-from daskbgi.fleet.limits import LimitedCluster, Limits, Stopped, limited
-from daskbgi.fleet.settings import Pipeline
+from daskbgi.core.errors import SetupError
+from daskbgi.fleet import camera_days
+from daskbgi.fleet.camera_days import CameraDay, Outcome
+from daskbgi.fleet.plan.cameras import Camera
+from daskbgi.fleet.plan.settings import Pipeline
+from daskbgi.fleet.publish.leases import Lease
+from daskbgi.runtime.connection import connect
+from daskbgi.runtime.time_limits import LimitedCluster, Limits, Stopped, limited
 
 # Camera-days in flight by default, however large the cluster: each ends as pictures held here.
 MOST_IN_FLIGHT = 32
@@ -31,15 +31,15 @@ def in_flight(config: Pipeline, threads: int) -> int:
 
 
 def dispatch(
-    planned: Iterable[Job], config: Pipeline, base: Path, lease: Lease
+    planned: Iterable[CameraDay], config: Pipeline, base: Path, lease: Lease
 ) -> Generator[Ended, None, None]:
     """Yield every job's outcome as it ends. The cluster starts only when a job needs it.
 
     A dying worker takes with it all tasks that it had been given, so Dask may blame the wrong
     camera. A camera-day that lost workers is therefore tried again last, and alone.
     """
-    flying: dict[Future[Outcome | None], Job] = {}
-    suspects: list[Job] = []
+    flying: dict[Future[Outcome | None], CameraDay] = {}
+    suspects: list[CameraDay] = []
 
     def landed() -> Iterator[Ended]:
         for future in wait(flying, RECOUNT, FIRST_COMPLETED).done:
@@ -77,7 +77,7 @@ def dispatch(
 
 
 def _attempt(
-    job: Job, limits: Limits, lease: Lease, tries: int, *, alone: bool = False
+    job: CameraDay, limits: Limits, lease: Lease, tries: int, *, alone: bool = False
 ) -> Outcome | None:
     """Do a job, or return None if workers died while other jobs were running too."""
     for _ in range(tries):
@@ -85,10 +85,10 @@ def _attempt(
             if alone:
                 limits.settle()
             executor = LimitedCluster(limits, str(job.camera.recorder.root))
-            result = jobs.compute(job, executor, lease.scratch)
+            result = camera_days.compute(job, executor, lease.scratch)
             if result is None:
                 return job.ended("current" if job.stored else "empty")
-            return jobs.store(job, result, lease)
+            return camera_days.store(job, result, lease)
         except Exception as error:  # even a fault of ours must cost only this camera-day
             limits.check()
             if not alone and KilledWorker in (type(error), type(error.__cause__)):

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from daskbgi.errors import UsageError
+from daskbgi.core.errors import UsageError
 
 if TYPE_CHECKING:
     from daskbgi.methods.contract import Method

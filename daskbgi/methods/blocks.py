@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 
 
 def split(images: Array, block: int, halo: int = 0) -> Array:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from daskbgi.frames import Array
-from daskbgi.sampling import Footage, Request, spread
+from daskbgi.core.frames import Array
+from daskbgi.core.sampling import Footage, Request, spread
 
 # Frames, and pixels over all frames, that are read by default: 40 s of CIF, or 120 of 1080p.
 FRAME_BUDGET = 1000

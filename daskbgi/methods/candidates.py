@@ -7,10 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from daskbgi.errors import UsageError
-from daskbgi.frames import Array
+from daskbgi.core.errors import UsageError
+from daskbgi.core.frames import Array
+from daskbgi.core.result import Choices
 from daskbgi.methods.blocks import join
-from daskbgi.methods.contract import Choices, Clip, Picture
+from daskbgi.methods.contract import Clip, Picture
 
 # Levels within which a rival shows the same thing as the winner: the threshold of an error pixel.
 _SAME = 20
@@ -73,7 +74,7 @@ def heaviest_first(weights: Array, labels: Array) -> tuple[Array, Array, Array]:
     return np.take_along_axis(weights, order, axis=1), labels, order
 
 
-def compose(candidates: Candidates, chosen: Array, merits: Array, clip: Clip) -> Picture:
+def assemble(candidates: Candidates, chosen: Array, merits: Array, clip: Clip) -> Picture:
     """Make the picture of each location's ``chosen`` slot.
 
     ``merits`` (location rows, location columns, slots) are log odds, and -inf in unused slots.

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from daskbgi.frames import Array
-from daskbgi.sampling import Footage, Request
+from daskbgi.core.frames import Array
+from daskbgi.core.result import Choices
+from daskbgi.core.sampling import Footage, Request
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Clip:
     Attributes
     ----------
     times, places
-        (samples,): as in :class:`daskbgi.frames.Frame`.
+        (samples,): as in :class:`daskbgi.core.frames.Frame`.
     follows
         (samples,) bool: the sample is the frame directly after the sample before it.
     """
@@ -67,26 +68,6 @@ class PreviewTile:
     rows: slice
     trust: Array
     factor: int
-
-
-@dataclass(frozen=True)
-class Choices:
-    """Which candidates each location had and which won, for people to inspect.
-
-    Attributes
-    ----------
-    block
-        The side of a location in full-size pixels.
-    labels
-        (samples, location rows, location columns) integers: the candidate that each sample
-        belongs to, or -1.
-    chosen
-        (location rows, location columns): the candidate that won.
-    """
-
-    block: int
-    labels: Array
-    chosen: Array
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 from daskbgi.methods.candidates import Candidates, difference
 
 # Steps (rows, columns) to the neighbours above, on the right, below and on the left.

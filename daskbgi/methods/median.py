@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from daskbgi.frames import Array, to_bytes
+from daskbgi.core.frames import Array, to_bytes
+from daskbgi.core.sampling import Footage, Request, spread
 from daskbgi.methods.contract import Clip, Method, Picture, Tile, stack
-from daskbgi.sampling import Footage, Request, spread
 
 # Frames read by default. The median of more hardly differs.
 SAMPLES = 101
@@ -15,16 +15,16 @@ AGREEMENT = 20
 
 
 @dataclass(frozen=True)
-class Params:
+class MedianParams:
     """The median has no parameters."""
 
 
-def want(footage: Footage, samples: int | None, params: Params) -> Request:
+def want(footage: Footage, samples: int | None, params: MedianParams) -> Request:
     """Ask for frames spread evenly."""
     return spread(footage, samples or SAMPLES)
 
 
-def analyse(tile: Tile, params: Params) -> Picture:
+def analyse(tile: Tile, params: MedianParams) -> Picture:
     """Return the median of a tile. Its confidence is the share of samples that agree with it."""
     frames = tile.frames()
     count = len(frames)
@@ -55,9 +55,9 @@ def _ranked(frames: Array, rank: int) -> Array:
     return level
 
 
-def reconstruct(bands: list[Picture], clip: Clip, params: Params) -> Picture:
+def reconstruct(bands: list[Picture], clip: Clip, params: MedianParams) -> Picture:
     """Join the tiles."""
     return stack(bands)
 
 
-METHOD = Method(Params, want, analyse, reconstruct)
+METHOD = Method(MedianParams, want, analyse, reconstruct)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 
 # Directions tracked beyond those asked for, which make the last components accurate.
 EXTRA_DIRECTIONS = 4

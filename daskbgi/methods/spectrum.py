@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 
 
 @cache

@@ -15,7 +15,7 @@ LEVELS = ("error", "warning", "ok")
 
 
 @dataclass(frozen=True)
-class Night:
+class NightBar:
     """What became of one day of one camera.
 
     Attributes
@@ -43,16 +43,16 @@ class Night:
 
 
 @dataclass(frozen=True)
-class Camera:
+class CameraCard:
     """A camera's nights, at least one, oldest first. The paths are relative to the page."""
 
     name: str
-    nights: Sequence[Night]
+    nights: Sequence[NightBar]
     thumbnail: str | None = None
     picture: str | None = None
 
 
-def fleet_page(cameras: Iterable[Camera], written: datetime) -> str:
+def fleet_page(cameras: Iterable[CameraCard], written: datetime) -> str:
     """Return the HTML of a static page that needs nothing but the pictures that it links to."""
     ranked = sorted(cameras, key=lambda one: (LEVELS.index(one.nights[-1].level), one.name))
     counts = Counter(camera.nights[-1].level for camera in ranked)

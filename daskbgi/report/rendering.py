@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from PIL import Image
 
-from daskbgi import __version__
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
+from daskbgi.core.version import __version__
 
 if TYPE_CHECKING:
     import jinja2

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from daskbgi.frames import Array, to_bytes
+from daskbgi.core.frames import Array, to_bytes
+from daskbgi.core.result import Evidence, Result
 from daskbgi.report.rendering import embedded, render
-from daskbgi.report.timeline import Timeline
-from daskbgi.result import Evidence, Result
+from daskbgi.report.timeline import TimeBar
 
 # Red, green and blue of the tint over uncertain pixels: a colour that scenes seldom have.
 _DOUBT = (255, 0, 140)
@@ -21,7 +21,7 @@ def result_page(result: Result) -> str:
     The comparisons and the candidates need ``result.evidence``, which ``estimate`` gathers when it
     is given ``report=``.
     """
-    timeline, evidence = Timeline(result.info), result.evidence
+    timeline, evidence = TimeBar(result.info), result.evidence
     comparisons = []
     if evidence:
         comparisons = [(f"frame at {timeline.clock(at)}", frame) for at, frame in evidence.frames]
@@ -49,7 +49,7 @@ def _doubt(confidence: Array) -> Array:
     return tint
 
 
-def _places(evidence: Evidence, confidence: Array, timeline: Timeline) -> dict[str, Any] | None:
+def _places(evidence: Evidence, confidence: Array, timeline: TimeBar) -> dict[str, Any] | None:
     """Return what the page's script needs to show the candidates of any location."""
     choices = evidence.choices
     if choices is None:

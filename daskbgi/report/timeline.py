@@ -10,7 +10,7 @@ from daskbgi.sources.clock import timecode
 _BRIEF = 60
 
 
-class Timeline:
+class TimeBar:
     """The stretch of time that a result's ``info`` covers."""
 
     def __init__(self, info: dict[str, Any]) -> None:

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 
 CELL = 8  # pixels: small enough to fit the gaps in a crowd
 MATCH = 0.8  # correlation that unrelated cells rarely reach

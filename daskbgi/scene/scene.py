@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 
 DROPPED = -1
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from daskbgi.frames import Array
-from daskbgi.scene import states as lighting
+from daskbgi.core.frames import Array
 from daskbgi.scene.cells import CELL, grid, levels, spread
-from daskbgi.scene.exposure import Light, measure
-from daskbgi.scene.framing import frame
+from daskbgi.scene.light import states as lighting
+from daskbgi.scene.light.exposure import Light, measure
+from daskbgi.scene.registration.dominant_view import frame
+from daskbgi.scene.registration.warping import IDENTITY, warp_all
 from daskbgi.scene.scene import DROPPED, Scene, shares_of
-from daskbgi.scene.warping import IDENTITY, warp_all
 
 GLANCE = 128  # samples that have to look steady and evenly lit for the others to be taken as such
 

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from typing import Any, overload
 
 import daskbgi
-from daskbgi.errors import UsageError
-from daskbgi.files import Location
-from daskbgi.frames import Array
-from daskbgi.progress import bar
-from daskbgi.result import Result
-from daskbgi.sampling import ASSUMED_RATE, EVERY_FRAME, spread
+from daskbgi.core.errors import UsageError
+from daskbgi.core.frames import Array
+from daskbgi.core.progress import bar
+from daskbgi.core.result import Result
+from daskbgi.core.sampling import ASSUMED_RATE, EVERY_FRAME, spread
+from daskbgi.io.files import Location
 from daskbgi.segmentation.gaussian import Gaussian, agreeing_variance
 from daskbgi.segmentation.reading import ahead, frames_of, mean_of, variance_of
 from daskbgi.segmentation.writers import check_output, write_masks

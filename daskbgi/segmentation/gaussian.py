@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 
 # Squared levels added to every variance. Codecs repeat a still block exactly, and then jump.
 VARIANCE_FLOOR = 4.0**2

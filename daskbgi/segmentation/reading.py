@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from daskbgi.errors import InputError
-from daskbgi.frames import Array, Frame, to_rgb
-from daskbgi.result import Result
-from daskbgi.sampling import Request, spread
+from daskbgi.core.errors import InputError
+from daskbgi.core.frames import Array, Frame, to_rgb
+from daskbgi.core.result import Result
+from daskbgi.core.sampling import Request, spread
 from daskbgi.sources import Problem, Recording, read_image
 from daskbgi.sources.listing import absolute
 from daskbgi.sources.recording import Unreadable

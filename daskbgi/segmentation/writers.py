@@ -12,8 +12,9 @@ from typing import cast
 import av
 import numpy as np
 
-from daskbgi.errors import SetupError, UsageError
-from daskbgi.files import (
+from daskbgi.core.errors import SetupError, UsageError
+from daskbgi.core.frames import Array
+from daskbgi.io.files import (
     Location,
     check_writable,
     draft_of,
@@ -22,7 +23,6 @@ from daskbgi.files import (
     suffix_of,
     writing,
 )
-from daskbgi.frames import Array
 from daskbgi.sources.listing import is_media
 from daskbgi.sources.own import MASKS_STAMP, is_own
 

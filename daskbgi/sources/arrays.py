@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from daskbgi.errors import InputError, UsageError
-from daskbgi.frames import Array, Frame
-from daskbgi.sampling import ASSUMED_RATE, Footage
+from daskbgi.core.errors import InputError, UsageError
+from daskbgi.core.frames import Array, Frame
+from daskbgi.core.sampling import ASSUMED_RATE, Footage
 from daskbgi.sources.clock import Moment
-from daskbgi.sources.numbered import Numbered, Pick, as_rgb, white_of
+from daskbgi.sources.numbered import Numbered, NumberedFrame, as_rgb, white_of
 from daskbgi.sources.recording import Job, Problem, Unreadable, check_size
 from daskbgi.sources.storage import reason_of
 from daskbgi.store.archive import open_archive, store_at
@@ -145,7 +145,7 @@ def open_store(name: str, location: str, start: Moment, end: Moment) -> Frames:
 
 
 def read_frames(
-    name: str, frames: Any, picks: tuple[Pick, ...], white: float
+    name: str, frames: Any, picks: tuple[NumberedFrame, ...], white: float
 ) -> Iterator[Frame | Problem]:
     """Yield the picked frames of a whole zarr array, or of a series that holds only them."""
     if isinstance(frames, _Zarr):

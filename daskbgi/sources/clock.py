@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from daskbgi.errors import InputError, UsageError
-from daskbgi.frames import Array
+from daskbgi.core.errors import InputError, UsageError
+from daskbgi.core.frames import Array
 
 Moment = float | str | datetime | None
 

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from daskbgi.errors import InputError
-from daskbgi.frames import Array
+from daskbgi.core.errors import InputError
+from daskbgi.core.frames import Array
 from daskbgi.sources.arrays import check_frame
 from daskbgi.sources.listing import absolute, extension
 from daskbgi.sources.numbered import as_rgb, white_of

@@ -8,8 +8,8 @@ from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
-from daskbgi.errors import InputError
-from daskbgi.files import is_url
+from daskbgi.core.errors import InputError
+from daskbgi.io.files import is_url
 from daskbgi.sources.clock import time_in_name
 from daskbgi.sources.own import is_own
 from daskbgi.sources.recording import Unreadable

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskbgi.frames import RGB, Array, Frame
-from daskbgi.sampling import Request
+from daskbgi.core.frames import RGB, Array, Frame
+from daskbgi.core.sampling import Request
 from daskbgi.sources import clock
 from daskbgi.sources.recording import Job, Recording, Unreadable, job_count
 
@@ -15,7 +15,7 @@ from daskbgi.sources.recording import Job, Recording, Unreadable, job_count
 OVERSHOOT = 1.5
 
 
-class Pick(NamedTuple):
+class NumberedFrame(NamedTuple):
     """One frame to read. ``joined`` says that frame ``number - 1`` was recorded just before it."""
 
     number: int
@@ -46,11 +46,11 @@ class Numbered(Recording):
             raise clock.empty_window(name, first, self.times[-1] + step, self.begins)
         self.window = float(self.times[self.numbers[0]]), float(self.times[self.numbers[-1]])
 
-    def pick(self, number: int) -> Pick:
+    def pick(self, number: int) -> NumberedFrame:
         """Describe the frame with this number."""
         place = (number - self.numbers.start) / max(len(self.numbers) - 1, 1)
         joined = self.follows is None or bool(self.follows[number])
-        return Pick(number, float(self.times[number]), place, joined)
+        return NumberedFrame(number, float(self.times[number]), place, joined)
 
     def plan(self, request: Request) -> list[Job]:
         numbers = self._choose(request)

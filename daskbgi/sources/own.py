@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 
-from daskbgi.files import MAKER
+from daskbgi.io.files import MAKER
 from daskbgi.sources.recording import Unreadable
 from daskbgi.sources.storage import open_file, size_of
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from daskbgi.errors import InputError
-from daskbgi.frames import Frame
-from daskbgi.sampling import Footage, Request
+from daskbgi.core.errors import InputError
+from daskbgi.core.frames import Frame
+from daskbgi.core.sampling import Footage, Request
 
 # Pixels in a frame: twice 8K, which also admits a 64-megapixel photograph.
 MAX_PIXELS = 8192 * 8192

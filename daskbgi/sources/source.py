@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from daskbgi.errors import InputError, UsageError
-from daskbgi.files import is_url
+from daskbgi.core.errors import InputError, UsageError
+from daskbgi.io.files import is_url
 from daskbgi.sources import listing
 from daskbgi.sources.arrays import Frames, check_frames, open_store
 from daskbgi.sources.clock import Moment

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskbgi.frames import Frame
-from daskbgi.sampling import ASSUMED_RATE, Footage
+from daskbgi.core.frames import Frame
+from daskbgi.core.sampling import ASSUMED_RATE, Footage
 from daskbgi.sources import clock
 from daskbgi.sources.images import open_image, pages_of, pixels_of
 from daskbgi.sources.listing import Segment
-from daskbgi.sources.numbered import Numbered, Pick
+from daskbgi.sources.numbered import Numbered, NumberedFrame
 from daskbgi.sources.recording import (
     Job,
     Problem,
@@ -25,7 +25,7 @@ from daskbgi.sources.storage import shown
 class Still(NamedTuple):
     """Where a picked frame is stored."""
 
-    pick: Pick
+    pick: NumberedFrame
     url: str
     page: int
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from daskbgi.errors import DaskbgiError, InputError, SetupError
-from daskbgi.files import is_url
+from daskbgi.core.errors import DaskbgiError, InputError, SetupError
+from daskbgi.io.files import is_url
 from daskbgi.sources.recording import Unreadable
 
 # Bytes in a remote read: at least a header's worth, and at most a second's worth of transfer.

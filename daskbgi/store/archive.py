@@ -8,10 +8,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from daskbgi import __version__
-from daskbgi.errors import InputError, SetupError
-from daskbgi.files import Location, as_os_error, exists, is_url, writing
-from daskbgi.frames import Array
+from daskbgi.core.errors import InputError, SetupError
+from daskbgi.core.frames import Array
+from daskbgi.core.version import __version__
+from daskbgi.io.files import Location, as_os_error, exists, is_url, writing
 
 FORMAT_VERSION = 1
 # Rows in a chunk: a full-width band of whole block locations.

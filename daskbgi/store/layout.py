@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from daskbgi.frames import RGB, Array, Colour, Frame, to_rgb
+from daskbgi.core.frames import RGB, Array, Colour, Frame, to_rgb
 
 # The most pixels in a preview. Twice as many lines gave no better backgrounds.
 PREVIEW_PIXELS = 45_000

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import zarr
 
-from daskbgi.errors import SetupError
-from daskbgi.files import as_os_error, writing
-from daskbgi.frames import Array, Frame
+from daskbgi.core.errors import SetupError
+from daskbgi.core.frames import Array, Frame
+from daskbgi.io.files import as_os_error, writing
 from daskbgi.store.archive import store_at
 from daskbgi.store.layout import Layout
 from daskbgi.store.scratch import Scratch

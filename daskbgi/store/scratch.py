@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from daskbgi.errors import InputError, SetupError
-from daskbgi.files import Location, as_os_error, exists, is_url, write_bytes, writing
+from daskbgi.core.errors import InputError, SetupError
+from daskbgi.io.files import Location, as_os_error, exists, is_url, write_bytes, writing
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 from daskbgi.synthetic.painting import Size, Sprite, sprite
 
 # Different-looking people in a scene: enough to vary, few enough to paint quickly.

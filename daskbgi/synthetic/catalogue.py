@@ -8,12 +8,12 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from daskbgi.errors import UsageError
-from daskbgi.frames import Array
+from daskbgi.core.errors import UsageError
+from daskbgi.core.frames import Array
 from daskbgi.synthetic import lighting
 from daskbgi.synthetic.actors import Actor, parked, thinned, walkers
 from daskbgi.synthetic.painting import Size, fitted, street
-from daskbgi.synthetic.rendering import Scene
+from daskbgi.synthetic.rendering import GeneratedScene
 
 When = Literal["start", "end", "middle", "around", "any"]
 
@@ -73,7 +73,7 @@ def scene(
     *,
     frames: int | None = None,
     noise: float | None = None,
-) -> Scene:
+) -> GeneratedScene:
     """Generate a scene in which every pixel of the background shows at some time.
 
     Parameters
@@ -108,7 +108,9 @@ def scene(
     light = kind.light(rng, size, frames)
     picture = street(rng, size) if background is None else fitted(background, size)
     noise = kind.noise if noise is None else noise
-    return Scene(picture, frames, objects + people, light, seed, noise, kind.shake, kind.clock)
+    return GeneratedScene(
+        picture, frames, objects + people, light, seed, noise, kind.shake, kind.clock
+    )
 
 
 def _stays(rng: Generator, kind: _Kind, frames: int) -> list[tuple[int, int]]:

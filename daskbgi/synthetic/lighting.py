@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 from daskbgi.synthetic.painting import Size, clouds
 
 Look = Callable[[Array], Array]  # float32 RGB under plain light -> under this light

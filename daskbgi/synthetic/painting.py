@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageOps
 
-from daskbgi.frames import Array, to_bytes
+from daskbgi.core.frames import Array, to_bytes
 
 Size = tuple[int, int]  # rows, columns
 

@@ -9,8 +9,8 @@ from statistics import NormalDist
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from daskbgi.frames import Array, to_bytes
-from daskbgi.sampling import ASSUMED_RATE
+from daskbgi.core.frames import Array, to_bytes
+from daskbgi.core.sampling import ASSUMED_RATE
 from daskbgi.synthetic.actors import Actor, cover
 from daskbgi.synthetic.lighting import Lighting
 
@@ -19,7 +19,7 @@ _NORMAL = np.array([NormalDist().inv_cdf((byte + 0.5) / 256) for byte in range(2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scene:
+class GeneratedScene:
     """Frames that are rendered on demand, the same on every call. Iterating yields them all.
 
     Attributes

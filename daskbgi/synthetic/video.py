@@ -8,9 +8,9 @@ from itertools import chain
 import av
 from av.video.reformatter import VideoReformatter
 
-from daskbgi.files import Location
-from daskbgi.frames import Array
-from daskbgi.sampling import ASSUMED_RATE
+from daskbgi.core.frames import Array
+from daskbgi.core.sampling import ASSUMED_RATE
+from daskbgi.io.files import Location
 
 
 def write_video(

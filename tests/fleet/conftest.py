@@ -1,7 +1,8 @@
 import dask
 import pytest
 
-from daskbgi.clusters import ClusterSettings, connect
+from daskbgi.runtime.connection import connect
+from daskbgi.runtime.settings import ClusterSettings
 from tests.fleet.bucket import Bucket, OnWorkers
 from tests.fleet.making import Site
 

@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image
 
 from daskbgi import Result, synthetic
-from daskbgi.fleet import records
-from daskbgi.fleet.finding import File
-from daskbgi.fleet.places import Place
+from daskbgi.fleet.publish import records
+from daskbgi.io.places import Place
+from daskbgi.sources.recorders.search import File
 
 SIZE = (120, 160)
 VAN = np.s_[62:100, 24:76]

@@ -11,10 +11,10 @@ import shutil
 import signal
 import sys
 
-from daskbgi.errors import SetupError
-from daskbgi.fleet import publishing
-from daskbgi.fleet.leases import leased
-from daskbgi.fleet.places import Place
+from daskbgi.core.errors import SetupError
+from daskbgi.fleet.publish import install
+from daskbgi.fleet.publish.leases import leased
+from daskbgi.io.places import Place
 from tests.fleet import bucket as _bucket  # noqa: F401
 from tests.fleet.making import DAY, packed, view
 
@@ -33,13 +33,13 @@ def publish(output, files, step, fault):
 
     with leased(Place.at(output), None) as lease:
         sys.addaudithook(fail)
-        publishing.publish(lease, "door", DAY, files)
+        install.publish(lease, "door", DAY, files)
 
 
 def main(folder, prefix, fault):
     files = packed(view(2)[:8, :8], size=2000)
     if fault == "kill-without-exchange":
-        publishing._exchange = lambda *_: False
+        install._exchange = lambda *_: False
     for step in itertools.count():
         shutil.copytree(f"{folder}/start", f"{folder}/{step}")
         if not (child := os.fork()):

@@ -9,15 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import daskbgi
-from daskbgi.fleet import projection
-from daskbgi.fleet.records import LONGEST_FOLDER, PAGE, folder_name
+from daskbgi.fleet import dry_run
+from daskbgi.fleet.publish.records import LONGEST_FOLDER, PAGE, folder_name
 from tests.fleet.bucket import Bucket
 from tests.fleet.making import DAY
 
 
 @pytest.fixture(autouse=True)
 def no_probes(monkeypatch):
-    monkeypatch.setattr(projection, "MOST_PROBES", 0)
+    monkeypatch.setattr(dry_run, "MOST_PROBES", 0)
 
 
 def find(site, layout, names, top="", more="", root="recordings", **days):

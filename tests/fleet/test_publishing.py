@@ -13,9 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from daskbgi import InputError
-from daskbgi.fleet import leases, publishing, records
-from daskbgi.fleet.leases import leased
-from daskbgi.fleet.places import Place
+from daskbgi.fleet.publish import install, leases, records
+from daskbgi.fleet.publish.leases import leased
+from daskbgi.io.places import Place
 from tests.conftest import ROOT
 from tests.fleet.bucket import Bucket
 from tests.fleet.making import DAY, packed, view, whole
@@ -29,12 +29,12 @@ def small(seed=1, **facts):
 
 def publish(output, files):
     with leased(Place.at(str(output)), None) as lease:
-        publishing.publish(lease, "door", DAY, files)
+        install.publish(lease, "door", DAY, files)
 
 
 def recover(output):
     with leased(Place.at(str(output)), None) as lease:
-        publishing.recover(lease)
+        install.recover(lease)
 
 
 def litter(output):
@@ -147,7 +147,7 @@ def test_overlapping_runs_on_a_bucket_agree_however_their_calls_interleave(sched
             patch.setattr(Bucket, "before_call", staticmethod(turns.step))
             with ThreadPoolExecutor(len(rivals)) as pool:
                 calls = [
-                    pool.submit(turns.run, number, publishing.publish, lease, "door", DAY, files)
+                    pool.submit(turns.run, number, install.publish, lease, "door", DAY, files)
                     for number, (lease, files) in enumerate(zip(held, rivals, strict=True))
                 ]
                 [call.result() for call in calls]

@@ -14,8 +14,9 @@ from PIL import Image
 
 import daskbgi
 from daskbgi.cli import main
-from daskbgi.fleet import jobs, settings
-from daskbgi.fleet.layouts import PRESETS
+from daskbgi.fleet import camera_days
+from daskbgi.fleet.plan import settings
+from daskbgi.sources.recorders.layouts import PRESETS
 from tests.conftest import ROOT
 from tests.fleet.making import DAY, clip, encoded, error, lit, states, view, with_van
 
@@ -225,7 +226,7 @@ def test_a_missing_source_or_a_blocked_folder_stops_no_other_camera(site):
 def test_only_so_many_camera_days_are_in_flight_and_nothing_stays_behind(
     site, cluster, monkeypatch
 ):
-    flying, most, compute = set(), [], jobs.compute
+    flying, most, compute = set(), [], camera_days.compute
 
     def counted(job, *arguments):
         flying.add(job.camera.name)
@@ -235,7 +236,7 @@ def test_only_so_many_camera_days_are_in_flight_and_nothing_stays_behind(
         finally:
             flying.remove(job.camera.name)
 
-    monkeypatch.setattr(jobs, "compute", counted)
+    monkeypatch.setattr(camera_days, "compute", counted)
     for number in range(6):
         site.record(f"camera{number}")
     site.configure('in_flight = 2\nscratch = "scratch"\nmethod = "median"')

@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from daskbgi import UsageError
-from daskbgi.fleet import settings
-from daskbgi.fleet.days import Hours, choose_days, parse_hours, window
+from daskbgi.fleet.plan import settings
+from daskbgi.sources.recorders.days import Hours, choose_days, parse_hours, window
 
 SMALLEST = """output = "backgrounds"
 timezone = "Europe/Madrid"

@@ -3,9 +3,9 @@
 import numpy as np
 
 from daskbgi import methods
+from daskbgi.core.sampling import Footage
 from daskbgi.methods.candidates import Candidates
 from daskbgi.methods.contract import Clip, Tile
-from daskbgi.sampling import Footage
 
 
 def clip_of(samples, rows=16, columns=16, *, follows=None, frames=None, rate=25.0):

@@ -8,16 +8,16 @@ from hypothesis import strategies as st
 from daskbgi.methods import mrf
 from daskbgi.methods.contract import Tile
 from daskbgi.methods.mrf import field, representatives
-from daskbgi.methods.mrf.params import Params
+from daskbgi.methods.mrf.params import MrfParams
 from tests.methods.published import clip_of, flat_candidates, noisy, run, texture, tiles_of
 
 
 def collect(frames, **params):
-    return representatives.collect(tiles_of(frames)[0], Params(**{"t2": 5, "noise": 1} | params))
+    return representatives.collect(tiles_of(frames)[0], MrfParams(**{"t2": 5, "noise": 1} | params))
 
 
 def calibrated(frames, follows=None, **params):
-    (tile,), params = tiles_of(frames, follows=follows), Params(**params)
+    (tile,), params = tiles_of(frames, follows=follows), MrfParams(**params)
     return mrf.calibrate([representatives.successive_differences(tile, params)], tile.clip, params)
 
 
@@ -80,7 +80,7 @@ def test_memory_does_not_follow_the_frames():
         )
         tracemalloc.start()
         try:
-            representatives.collect(tile, Params(t2=5, noise=1))
+            representatives.collect(tile, MrfParams(t2=5, noise=1))
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
@@ -113,7 +113,7 @@ def test_t2_and_flatness_follow_heavy_noise():
     [(450, 450, 30, 150), (450, 450, None, 125), (300, 1500, 25, 25), (120, 90_000, 25, 8)],
 )
 def test_the_cap_is_five_seconds_of_samples(samples, frames, rate, cap):
-    assert mrf.weight_cap(clip_of(samples, frames=frames, rate=rate), Params()) == cap
+    assert mrf.weight_cap(clip_of(samples, frames=frames, rate=rate), MrfParams()) == cap
 
 
 def test_the_likelihood_is_capped():
@@ -136,7 +136,7 @@ def test_seeds_are_the_single_nodes_or_else_the_heaviest_corner():
 
 def ring_around(centre, **params):
     grid = [[{100: 9}] * 3, [{100: 9}, centre, {100: 9}], [{100: 9}] * 3]
-    return field.Field(flat_candidates(grid), 125, Params(block=4, edges=0, **params))
+    return field.Field(flat_candidates(grid), 125, MrfParams(block=4, edges=0, **params))
 
 
 def test_cliques_are_squares_or_else_pairs():

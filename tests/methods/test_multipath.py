@@ -8,12 +8,12 @@ from sklearn.metrics import adjusted_rand_score, davies_bouldin_score, silhouett
 
 from daskbgi.methods import multipath
 from daskbgi.methods.multipath import clustering, growth, motion, temporal
-from daskbgi.methods.multipath.params import Params
+from daskbgi.methods.multipath.params import MultipathParams
 from tests.methods.published import flat_candidates, noisy, texture, tiles_of
 
 
 def analyse(frames, follows=None, **params):
-    (tile,), params = tiles_of(frames, follows=follows), Params(**params)
+    (tile,), params = tiles_of(frames, follows=follows), MultipathParams(**params)
     calibrated = multipath.calibrate([multipath.measure(tile, params)], tile.clip, params)
     return temporal.analyse(tile, calibrated)
 
@@ -116,7 +116,7 @@ def test_there_are_eight_paths_round_the_ring():
 
 
 def growing(grid, seeds, **params):
-    return growth.Growth(flat_candidates(grid), np.array(seeds, bool), Params(**params))
+    return growth.Growth(flat_candidates(grid), np.array(seeds, bool), MultipathParams(**params))
 
 
 def test_growth_follows_continuity_and_not_the_largest_cluster():

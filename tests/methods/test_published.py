@@ -11,10 +11,10 @@ from skimage import data
 
 import daskbgi
 from daskbgi import methods, synthetic
+from daskbgi.core.sampling import EVERY_FRAME, Footage
 from daskbgi.methods import bursts, edges
-from daskbgi.methods.candidates import compose
+from daskbgi.methods.candidates import assemble
 from daskbgi.methods.spectrum import dct_energy
-from daskbgi.sampling import EVERY_FRAME, Footage
 from tests.methods.published import clip_of, flat_candidates, noisy, run, texture
 
 both = pytest.mark.parametrize("name", ["multipath", "mrf"])
@@ -142,6 +142,6 @@ def test_an_outline_counts_against_the_block_that_holds_it():
 def test_confidence_falls_only_where_a_likely_rival_differs():
     candidates = flat_candidates([[{100: 9, 105: 10}]])
     candidates.means[1, :, 0] = 200
-    picture = compose(candidates, np.zeros((1, 1), int), np.zeros((1, 1, 2)), clip_of(19, 4, 4))
+    picture = assemble(candidates, np.zeros((1, 1), int), np.zeros((1, 1, 2)), clip_of(19, 4, 4))
     assert np.allclose(picture.confidence[0], 0.5 * 0.9)
     assert np.allclose(picture.confidence[1:], 0.95)

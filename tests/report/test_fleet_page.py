@@ -3,8 +3,8 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import pytest
 
-from daskbgi.files import write_image
-from daskbgi.report import HISTORY, Camera, Night, fleet_page
+from daskbgi.io.files import write_image
+from daskbgi.report import HISTORY, CameraCard, NightBar, fleet_page
 
 TODAY = date(2024, 5, 17)
 NAMES = [
@@ -28,8 +28,8 @@ def test_names_stay_text_and_their_links_reach_the_files(visit, tmp_path, width)
     for name in NAMES:
         (tmp_path / name).mkdir()
         write_image(tmp_path / (picture := f"{name}/latest.png"), np.zeros((9, 16), np.uint8))
-        night = Night(TODAY, name, "warning", 0.9, 0.01, [name], picture)
-        cameras.append(Camera(name, [night], picture, picture))
+        night = NightBar(TODAY, name, "warning", 0.9, 0.01, [name], picture)
+        cameras.append(CameraCard(name, [night], picture, picture))
     page = visit(saved(cameras, tmp_path), width)
     for selector in ("h2", "article .badge", "article li"):
         assert page.locator(selector).all_text_contents() == sorted(NAMES)
@@ -42,14 +42,14 @@ def test_names_stay_text_and_their_links_reach_the_files(visit, tmp_path, width)
 
 def test_a_thousand_cameras_show_problems_first_with_their_history(visit, tmp_path):
     past = [
-        Night(TODAY - timedelta(30 - n), "ok", "ok", 0.9, 0.002, (), "p.png") for n in range(30)
+        NightBar(TODAY - timedelta(30 - n), "ok", "ok", 0.9, 0.002, (), "p.png") for n in range(30)
     ]
     last = {
-        700: Night(TODAY, "failed", "error", notes=["Nothing could be read."]),
-        20: Night(TODAY, "moved", "warning", 0.5, 0.625),
+        700: NightBar(TODAY, "failed", "error", notes=["Nothing could be read."]),
+        20: NightBar(TODAY, "moved", "warning", 0.5, 0.625),
     }
-    fine = Night(TODAY, "ok", "ok", 0.97, 0)
-    cameras = [Camera(f"cam-{n:03}", [*past, last.get(n, fine)]) for n in range(1000)]
+    fine = NightBar(TODAY, "ok", "ok", 0.97, 0)
+    cameras = [CameraCard(f"cam-{n:03}", [*past, last.get(n, fine)]) for n in range(1000)]
     page = visit(path := saved(cameras, tmp_path))
     assert path.stat().st_size < 3e6
     assert page.locator("h2").all_text_contents()[:3] == ["cam-700", "cam-020", "cam-000"]

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from daskbgi import estimate, synthetic
+from daskbgi.core.result import Evidence
 from daskbgi.methods.contract import Choices
 from daskbgi.report import result_page
-from daskbgi.report.timeline import Timeline
-from daskbgi.result import Evidence
+from daskbgi.report.timeline import TimeBar
 
 HOSTILE = "<img src=x onerror=alert(1)>\"'&amp;{{7*7}}<!--<script>" + "w" * 120
 
@@ -116,7 +116,7 @@ def test_every_method_reports_on_tiny_footage_of_an_odd_size(tmp_path, method, f
 
 
 def test_the_timeline_sorts_samples_into_lanes_and_tells_the_wall_clock():
-    timeline = Timeline(
+    timeline = TimeBar(
         {
             "input": {"window": [0, 7200], "begins": "2024-05-17T22:30:00+02:00"},
             "read": {"times": [0, 1800, 3600, 7200], "skipped": [{"time": 5400}]},

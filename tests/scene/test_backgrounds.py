@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import daskbgi
-from daskbgi.errors import InputError
+from daskbgi.core.errors import InputError
 from daskbgi.scene import same_view
 from tests.scene.footage import film, infrared, view, with_van
 

@@ -9,8 +9,8 @@ import numpy as np
 from av.video.reformatter import Interpolation
 from PIL import Image
 
-from daskbgi.frames import Frame
-from daskbgi.sampling import EVERY_FRAME, Request, spread
+from daskbgi.core.frames import Frame
+from daskbgi.core.sampling import EVERY_FRAME, Request, spread
 from daskbgi.sources import locate
 
 BITS = 12

@@ -9,9 +9,9 @@ import pytest
 import zarr
 
 import daskbgi
-from daskbgi.errors import InputError, UsageError
-from daskbgi.pipeline import ingesting
-from daskbgi.sampling import Request
+from daskbgi.core.errors import InputError, UsageError
+from daskbgi.core.sampling import Request
+from daskbgi.engine import ingest
 from daskbgi.sources import locate, read_image
 from tests.sources.making import exactly, number_of, numbered, numbers, read, write
 
@@ -114,8 +114,8 @@ def test_a_secret_in_a_zarr_array_stays_out_of_pickles(tmp_path):
 
 
 def test_a_store_of_bursts_is_served_with_its_own_times(tmp_path, monkeypatch):
-    monkeypatch.setattr(ingesting, "MOST_FRAMES", 60)
-    monkeypatch.setattr(ingesting, "FEWEST_FRAMES", 60)
+    monkeypatch.setattr(ingest, "MOST_FRAMES", 60)
+    monkeypatch.setattr(ingest, "FEWEST_FRAMES", 60)
     daskbgi.ingest(write(tmp_path / "a.mp4", 400), tmp_path / "a.zarr")
     recording = locate(tmp_path / "a.zarr").open()
     held, _ = read(tmp_path / "a.zarr")

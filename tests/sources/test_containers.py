@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from daskbgi.errors import InputError, UsageError
-from daskbgi.sampling import EVERY_FRAME, Request, spread
+from daskbgi.core.errors import InputError, UsageError
+from daskbgi.core.sampling import EVERY_FRAME, Request, spread
 from daskbgi.sources import locate
 from tests.sources.conftest import KINDS
 from tests.sources.making import (

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from daskbgi.errors import InputError
-from daskbgi.sampling import EVERY_FRAME, spread
+from daskbgi.core.errors import InputError
+from daskbgi.core.sampling import EVERY_FRAME, spread
 from daskbgi.sources import locate, recording
 from daskbgi.sources.video import decoder
 from tests.sources.making import exactly, number_of, numbered, numbers, read, run, write

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from daskbgi.sampling import EVERY_FRAME, Request, spread
+from daskbgi.core.sampling import EVERY_FRAME, Request, spread
 from daskbgi.sources import locate, recording
 from tests.sources.making import exactly, number_of, run, write
 

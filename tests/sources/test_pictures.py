@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import daskbgi
-from daskbgi.errors import InputError
+from daskbgi.core.errors import InputError
 from tests.sources.making import read, write
 
 ROWS, COLUMNS = np.mgrid[:64, :96]

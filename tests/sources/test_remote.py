@@ -7,7 +7,7 @@ import imageio.v3 as iio
 import numpy as np
 import pytest
 
-from daskbgi.errors import InputError, SetupError
+from daskbgi.core.errors import InputError, SetupError
 from daskbgi.sources import locate, read_image
 from tests.sources.making import exactly, numbered, numbers, read, write
 

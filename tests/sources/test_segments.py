@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from daskbgi.errors import InputError
-from daskbgi.sampling import EVERY_FRAME, Request, spread
+from daskbgi.core.errors import InputError
+from daskbgi.core.sampling import EVERY_FRAME, Request, spread
 from daskbgi.sources import Segment, listing, locate
 from daskbgi.sources.clock import time_in_name
 from tests.sources.making import exactly, number_of, numbers, read, run, write

@@ -11,8 +11,8 @@ import pytest
 import tifffile
 from PIL import Image
 
-from daskbgi.errors import InputError, UsageError
-from daskbgi.sampling import Request
+from daskbgi.core.errors import InputError, UsageError
+from daskbgi.core.sampling import Request
 from daskbgi.sources import locate, read_image
 from tests.sources.making import exactly, number_of, numbered, numbers, read, save, scene
 

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from daskbgi.cli import options
-from daskbgi.errors import UsageError
+from daskbgi.core.errors import UsageError
 
 EXAMPLES = options.examples(
     "daskbgi estimate lobby.mp4 -o background.png",
@@ -40,7 +40,9 @@ def command(
 
     INPUT is a video, a folder or glob of stills or of segments, a URL or a store.
     """
-    from daskbgi import estimate, files, outputs
+    from daskbgi import estimate
+    from daskbgi.engine import outputs
+    from daskbgi.io import files
 
     _check_distinct(inputs, [output, confidence, variance, settings["report"]])
     files.check_writable(output, files.PICTURE_SUFFIXES)

@@ -27,16 +27,16 @@ from daskbgi.cli.tables import plain, table
 )
 def command(pipeline: str, as_json: bool, prometheus: str | None) -> None:
     """Show how each camera of a pipeline is doing, problems first."""
-    from daskbgi.files import write_bytes
-    from daskbgi.fleet import health
+    from daskbgi.fleet.health import status
+    from daskbgi.io.files import write_bytes
 
     if as_json and prometheus == "-":
         raise click.UsageError("with --json, --prometheus needs a file")
-    report = health.status(pipeline)
+    report = status.status(pipeline)
     if prometheus == "-":
-        click.echo(health.prometheus(report), nl=False)
+        click.echo(status.prometheus(report), nl=False)
     elif prometheus:
-        write_bytes(prometheus, health.prometheus(report).encode(errors="replace"))
+        write_bytes(prometheus, status.prometheus(report).encode(errors="replace"))
     if as_json:
         options.print_json(report)
     elif not prometheus:

@@ -6,9 +6,9 @@ with ``labelling`` and ``palette``, and ``blending`` weighs the samples against 
 """
 
 from daskbgi.methods.auto.candidates import analyse
-from daskbgi.methods.auto.params import Params
+from daskbgi.methods.auto.params import AutoParams
 from daskbgi.methods.auto.reconstruction import reconstruct
 from daskbgi.methods.auto.rounds import want
 from daskbgi.methods.contract import Method
 
-METHOD = Method(Params, want, analyse, reconstruct, previews=True)
+METHOD = Method(AutoParams, want, analyse, reconstruct, previews=True)

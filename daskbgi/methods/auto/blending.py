@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from daskbgi.frames import Array, to_bytes
+from daskbgi.core.frames import Array, to_bytes
 from daskbgi.methods.auto.filters import dilate, gap, smooth
 
 # Levels beyond the location's tolerance at which a sample stops counting, and their upper bound.

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from daskbgi.frames import Array, to_bytes
+from daskbgi.core.frames import Array, to_bytes
 from daskbgi.methods.auto.clustering import Clusters, cluster, plenty, rarity
 from daskbgi.methods.auto.mosaic import longest_absence, mosaic
 from daskbgi.methods.auto.outline import outline_evidence
-from daskbgi.methods.auto.params import Params
+from daskbgi.methods.auto.params import AutoParams
 from daskbgi.methods.blocks import split
-from daskbgi.methods.compose import WORK_SIZE
 from daskbgi.methods.contract import PreviewTile
+from daskbgi.methods.mixing import WORK_SIZE
 from daskbgi.methods.pca import project
 
 # Preview pixels that a patch reaches into its neighbours, where the two must agree.
@@ -35,7 +35,7 @@ BLACK = 20.0
 
 
 @dataclass(frozen=True)
-class Candidates:
+class Patches:
     """The candidates of a tile. The first two axes of each array are rows and columns of locations.
 
     Attributes
@@ -60,7 +60,7 @@ class Candidates:
     tolerance: Array
 
 
-def analyse(tile: PreviewTile, params: Params) -> tuple[PreviewTile, Candidates]:
+def analyse(tile: PreviewTile, params: AutoParams) -> tuple[PreviewTile, Patches]:
     """Find the candidates of every location of a tile."""
     usable = tile.trust > 0
     images = tile.images if usable.all() else tile.images[usable]
@@ -80,7 +80,7 @@ def analyse(tile: PreviewTile, params: Params) -> tuple[PreviewTile, Candidates]
     labels[:, usable] = clusters.labels
     outlines = outline_evidence(patches, sightings)
     found = patches, sightings, costs, outlines, labels, clusters.tolerance
-    return tile, Candidates(*(array.reshape(*grid, *array.shape[1:]) for array in found))
+    return tile, Patches(*(array.reshape(*grid, *array.shape[1:]) for array in found))
 
 
 def _pool(images: Array) -> Array:

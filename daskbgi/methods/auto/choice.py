@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from daskbgi.frames import Array
-from daskbgi.methods.auto.candidates import HALO, Candidates
+from daskbgi.core.frames import Array
+from daskbgi.methods.auto.candidates import HALO, Patches
 from daskbgi.methods.auto.filters import dilate, gap
 from daskbgi.methods.auto.labelling import regrets
 from daskbgi.methods.auto.palette import suspicion
@@ -33,7 +33,7 @@ BORDER_SHARE = 0.15
 PARKED = 4.0
 
 
-def choose(found: Candidates) -> Array:
+def choose(found: Patches) -> Array:
     """Return what each candidate (R, C, candidates) would cost in place of the winner.
 
     In one sum of costs, a large object's area outvotes its outline. So a timid choice, led by

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 from daskbgi.methods.auto.filters import smooth
 
 # Levels (root mean square) within which two blocks are alike: this floor, widened by a multiple

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 from daskbgi.methods.auto.blending import Agreement
 from daskbgi.methods.auto.filters import gap
 from daskbgi.methods.blocks import join

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 
 
 def _over_3x3(values: Array, axis: int, combine: Callable[..., Array]) -> Array:

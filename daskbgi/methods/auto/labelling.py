@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 
 # Sweeps over all rows and all columns. More change hardly a label.
 SWEEPS = 6

@@ -5,7 +5,7 @@ In a crowd no sample may show a whole block clear, though each pixel shows again
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 from daskbgi.methods.auto.clustering import stay_weight
 from daskbgi.methods.auto.filters import smooth
 

@@ -5,7 +5,7 @@ This tells a flat jacket or a blurred leaf, which repeats as a wall does, from t
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 from daskbgi.methods.auto.filters import gap
 
 # Bins of brightness and of two colour differences, and the levels in a bin of the latter.

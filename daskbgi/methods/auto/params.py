@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from daskbgi.errors import UsageError
+from daskbgi.core.errors import UsageError
 
 
 @dataclass(frozen=True)
-class Params:
+class AutoParams:
     """The grid and the breadth of the search.
 
     Attributes

@@ -4,20 +4,21 @@ from dataclasses import fields
 
 import numpy as np
 
+from daskbgi.core.result import Choices
 from daskbgi.methods.auto.blending import agreement
-from daskbgi.methods.auto.candidates import HALO, Candidates
+from daskbgi.methods.auto.candidates import HALO, Patches
 from daskbgi.methods.auto.choice import choose
 from daskbgi.methods.auto.confidence import confidence
-from daskbgi.methods.auto.params import Params
+from daskbgi.methods.auto.params import AutoParams
 from daskbgi.methods.auto.rounds import more, undecided
 from daskbgi.methods.blocks import enlarge, join, split
-from daskbgi.methods.contract import Blend, Choices, Clip, PreviewTile
+from daskbgi.methods.contract import Blend, Clip, PreviewTile
 
 
-def reconstruct(tiles: list[tuple[PreviewTile, Candidates]], clip: Clip, params: Params) -> Blend:
+def reconstruct(tiles: list[tuple[PreviewTile, Patches]], clip: Clip, params: AutoParams) -> Blend:
     """Choose a candidate at every location, and weigh the samples against the picture they make."""
-    found = Candidates(
-        *(np.concatenate([getattr(own, f.name) for _, own in tiles]) for f in fields(Candidates))
+    found = Patches(
+        *(np.concatenate([getattr(own, f.name) for _, own in tiles]) for f in fields(Patches))
     )
     previews = np.concatenate([tile.images[:, :, tile.rows] for tile, _ in tiles], axis=2)
     trust, factor = tiles[0][0].trust, tiles[0][0].factor

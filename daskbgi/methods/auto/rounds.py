@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from daskbgi.frames import Array
-from daskbgi.methods.auto.candidates import Candidates
+from daskbgi.core.frames import Array
+from daskbgi.core.sampling import Footage, Request, spread
+from daskbgi.methods.auto.candidates import Patches
 from daskbgi.methods.auto.filters import smooth
-from daskbgi.methods.auto.params import Params
+from daskbgi.methods.auto.params import AutoParams
 from daskbgi.methods.contract import Clip
-from daskbgi.sampling import Footage, Request, spread
 
 # The first round reads as many frames as these pixels allow, within these bounds. The lower one
 # sets the shortest reveal that is sure to be seen.
@@ -42,7 +42,7 @@ EVEN = 2
 ENOUGH_SAMPLES = 100
 
 
-def want(footage: Footage, samples: int | None, params: Params) -> Request:
+def want(footage: Footage, samples: int | None, params: AutoParams) -> Request:
     """Ask for the first round."""
     affordable = max(FEWEST, FIRST_PIXELS // (footage.rows * footage.columns))
     useful = max(SHORT_SAMPLES, footage.frames // SHORT_STRIDE)
@@ -51,7 +51,7 @@ def want(footage: Footage, samples: int | None, params: Params) -> Request:
     return replace(request, slack=0) if tiny else request
 
 
-def undecided(found: Candidates, regret: Array, seen: Array) -> Array:
+def undecided(found: Patches, regret: Array, seen: Array) -> Array:
     """Return the share (R, C) of each location that more samples might decide otherwise.
 
     ``seen`` (R, C, block, block) is how many samples agree on each pixel.

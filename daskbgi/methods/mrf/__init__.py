@@ -8,30 +8,30 @@ from dataclasses import replace
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
+from daskbgi.core.sampling import ASSUMED_RATE, Footage, Request
 from daskbgi.methods import bursts
-from daskbgi.methods.candidates import Candidates, compose
+from daskbgi.methods.candidates import Candidates, assemble
 from daskbgi.methods.contract import Clip, Method, Picture
 from daskbgi.methods.mrf.field import Field
-from daskbgi.methods.mrf.params import Params
+from daskbgi.methods.mrf.params import MrfParams
 from daskbgi.methods.mrf.representatives import (
     automatic_t2,
     collect,
     quiet_level,
     successive_differences,
 )
-from daskbgi.sampling import ASSUMED_RATE, Footage, Request
 
 # Levels of noise assumed at least, since a codec that repeats blocks hides it from differences.
 LEAST_NOISE = 1.0
 
 
-def want(footage: Footage, samples: int | None, params: Params) -> Request:
+def want(footage: Footage, samples: int | None, params: MrfParams) -> Request:
     """Ask for every frame of a short clip, and bursts of a long one."""
     return bursts.request(footage, samples, params.burst)
 
 
-def calibrate(histograms: list[Array], clip: Clip, params: Params) -> Params:
+def calibrate(histograms: list[Array], clip: Clip, params: MrfParams) -> MrfParams:
     """Fill in T2 and the noise level, where they are not given."""
     histogram = np.sum(histograms, axis=0)
     noise = max(2 * quiet_level(histogram), LEAST_NOISE)
@@ -44,7 +44,7 @@ def calibrate(histograms: list[Array], clip: Clip, params: Params) -> Params:
     )
 
 
-def weight_cap(clip: Clip, params: Params) -> float:
+def weight_cap(clip: Clip, params: MrfParams) -> float:
     """Return how many samples stand for ``params.cap`` seconds of the footage."""
     samples = len(clip.times)
     cap = params.cap * (clip.footage.rate or ASSUMED_RATE)
@@ -53,13 +53,13 @@ def weight_cap(clip: Clip, params: Params) -> float:
     return max(scaled, min(cap, 2 * params.burst))
 
 
-def reconstruct(tiles: list[Candidates], clip: Clip, params: Params) -> Picture:
+def reconstruct(tiles: list[Candidates], clip: Clip, params: MrfParams) -> Picture:
     """Label every node from the seeds outwards, and refine the labels by ICM."""
     candidates = Candidates.stack(tiles)
     field = Field(candidates, weight_cap(clip, params), params)
     field.fill()
     field.icm(params.icm)
-    return compose(candidates, field.labels(), field.merits, clip)
+    return assemble(candidates, field.labels(), field.merits, clip)
 
 
-METHOD = Method(Params, want, collect, reconstruct, successive_differences, calibrate)
+METHOD = Method(MrfParams, want, collect, reconstruct, successive_differences, calibrate)

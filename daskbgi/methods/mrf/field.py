@@ -5,10 +5,10 @@ from itertools import product
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 from daskbgi.methods import edges
 from daskbgi.methods.candidates import Candidates
-from daskbgi.methods.mrf.params import Params
+from daskbgi.methods.mrf.params import MrfParams
 from daskbgi.methods.mrf.representatives import features
 from daskbgi.methods.spectrum import dct_energy
 
@@ -48,7 +48,7 @@ class Field:
         (rows, columns, slots): each node's log posterior when it was last visited.
     """
 
-    def __init__(self, candidates: Candidates, cap: float, params: Params) -> None:
+    def __init__(self, candidates: Candidates, cap: float, params: MrfParams) -> None:
         self.candidates, self.params = candidates, params
         self.likelihood = log_likelihood(candidates.weights, cap)
         self.merits = self.likelihood.copy()

@@ -6,7 +6,7 @@ from daskbgi.methods.candidates import check_ranges
 
 
 @dataclass(frozen=True)
-class Params:
+class MrfParams:
     """docs/methods.md gives the paper's values, and the measurements behind our departures."""
 
     block: int = 16  # pixels a side

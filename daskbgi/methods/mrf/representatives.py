@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from daskbgi.frames import Array, to_bytes
+from daskbgi.core.frames import Array, to_bytes
 from daskbgi.methods.blocks import split
 from daskbgi.methods.candidates import Candidates, heaviest_first
 from daskbgi.methods.contract import Tile
-from daskbgi.methods.mrf.params import Params
+from daskbgi.methods.mrf.params import MrfParams
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 # Bins a level, in the histogram of differences from which T2 comes.
@@ -49,7 +49,7 @@ def correlation(one: Array, other: Array, noise: float) -> Array:
     return (np.vecdot(one, other) + floor) / np.sqrt(spreads)
 
 
-def successive_differences(tile: Tile, params: Params) -> Array:
+def successive_differences(tile: Tile, params: MrfParams) -> Array:
     """Return the histogram of the MAD between co-located blocks of consecutive frames."""
     histogram = np.zeros(256 * _BINS, np.int64)
     before = None
@@ -78,7 +78,7 @@ def quiet_level(histogram: Array) -> float:
 class Representatives:
     """The running mean, variance and weight of the distinct blocks at some locations."""
 
-    def __init__(self, locations: int, params: Params) -> None:
+    def __init__(self, locations: int, params: MrfParams) -> None:
         assert params.t2 is not None and params.noise is not None, "calibrate first"
         self.params, self.t2, self.noise = params, params.t2, params.noise
         shape = (params.representatives, locations)
@@ -133,7 +133,7 @@ class Representatives:
         return matches
 
 
-def collect(tile: Tile, params: Params) -> Candidates:
+def collect(tile: Tile, params: MrfParams) -> Candidates:
     """Return the representatives of every location of ``tile``, without the passers-by."""
     side, found, slots = params.block, None, []
     for blocks in blocks_of(tile, side):

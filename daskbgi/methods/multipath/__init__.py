@@ -8,15 +8,15 @@ from dataclasses import asdict
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
+from daskbgi.core.sampling import Footage, Request
 from daskbgi.methods import bursts
-from daskbgi.methods.candidates import Candidates, compose
+from daskbgi.methods.candidates import Candidates, assemble
 from daskbgi.methods.contract import Clip, Method, Picture, Tile
 from daskbgi.methods.multipath import motion
 from daskbgi.methods.multipath.growth import Growth
-from daskbgi.methods.multipath.params import Calibrated, Params
+from daskbgi.methods.multipath.params import Calibrated, MultipathParams
 from daskbgi.methods.multipath.temporal import analyse
-from daskbgi.sampling import Footage, Request
 
 # Rows and columns between the pixels of a histogram. An eighth of them shows its shape as well.
 ROW_STEP, COLUMN_STEP = 4, 2
@@ -24,12 +24,12 @@ ROW_STEP, COLUMN_STEP = 4, 2
 COST_SCALE = 2.0
 
 
-def want(footage: Footage, samples: int | None, params: Params) -> Request:
+def want(footage: Footage, samples: int | None, params: MultipathParams) -> Request:
     """Ask for every frame of a short clip, and bursts of a long one."""
     return bursts.request(footage, samples, params.burst)
 
 
-def measure(tile: Tile, params: Params) -> Array:
+def measure(tile: Tile, params: MultipathParams) -> Array:
     """Return this tile's share of the histograms (3, samples, 256) of the difference images."""
     rows = slice(-tile.top % ROW_STEP, None, ROW_STEP)
     greys = np.concatenate(
@@ -40,19 +40,21 @@ def measure(tile: Tile, params: Params) -> Array:
     return np.array(counts, np.int32)
 
 
-def calibrate(histograms: list[Array], clip: Clip, params: Params) -> Calibrated:
+def calibrate(histograms: list[Array], clip: Clip, params: MultipathParams) -> Calibrated:
     """Find the threshold of each difference image."""
     levels = motion.kapur(np.sum(histograms, axis=0))
     levels = levels.clip(params.threshold_min, params.threshold_max).astype(np.uint8)
     return Calibrated(**asdict(params), thresholds=levels)
 
 
-def reconstruct(tiles: list[tuple[Candidates, Array]], clip: Clip, params: Params) -> Picture:
+def reconstruct(
+    tiles: list[tuple[Candidates, Array]], clip: Clip, params: MultipathParams
+) -> Picture:
     """Grow the background from the least active locations, which take their largest cluster."""
     candidates = Candidates.stack([found for found, _ in tiles])
     activity = np.concatenate([activity for _, activity in tiles])
     chosen, costs = Growth(candidates, activity == activity.min(), params).run()
-    return compose(candidates, chosen, -costs / COST_SCALE, clip)
+    return assemble(candidates, chosen, -costs / COST_SCALE, clip)
 
 
-METHOD = Method(Params, want, analyse, reconstruct, measure, calibrate)
+METHOD = Method(MultipathParams, want, analyse, reconstruct, measure, calibrate)

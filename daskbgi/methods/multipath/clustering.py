@@ -5,7 +5,7 @@ Locations differ in their number of points: ``valid`` marks the real ones, and t
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 
 
 def distances(one: Array, other: Array) -> Array:

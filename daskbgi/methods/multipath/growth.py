@@ -5,10 +5,10 @@ The thesis's text ends before this stage, so it is our own reconstruction.
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 from daskbgi.methods import edges
 from daskbgi.methods.candidates import Candidates, agreement
-from daskbgi.methods.multipath.params import Params
+from daskbgi.methods.multipath.params import MultipathParams
 from daskbgi.methods.spectrum import dct_energy
 
 # A seed's ring and the ring's own neighbours lie in a window of 5 x 5 locations, numbered by rows.
@@ -49,7 +49,7 @@ class Growth:
         (locations, slots): the levels a border by which each location was decided.
     """
 
-    def __init__(self, candidates: Candidates, seeds: Array, params: Params) -> None:
+    def __init__(self, candidates: Candidates, seeds: Array, params: MultipathParams) -> None:
         self.params = params
         self.discontinuity = edges.borders(candidates, edges.discontinuity)
         self.dissimilarity = edges.borders(candidates, edges.dissimilarity)

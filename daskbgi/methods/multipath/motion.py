@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 from daskbgi.methods import bursts
 from daskbgi.methods.candidates import difference
 

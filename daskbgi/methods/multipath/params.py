@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
 from daskbgi.methods.candidates import check_ranges
 
 
 @dataclass(frozen=True)
-class Params:
+class MultipathParams:
     """docs/methods.md gives the thesis's values, and the measurements behind ours."""
 
     block: int = 16  # pixels a side
@@ -43,7 +43,7 @@ class Params:
 
 
 @dataclass(frozen=True)
-class Calibrated(Params):
+class Calibrated(MultipathParams):
     """The parameters, and the thresholds (3, samples) of :func:`motion.differences`."""
 
     thresholds: Array = field(kw_only=True)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from daskbgi.frames import Array, to_bytes
+from daskbgi.core.frames import Array, to_bytes
 from daskbgi.methods import pca
 from daskbgi.methods.blocks import split
 from daskbgi.methods.candidates import Candidates, heaviest_first
 from daskbgi.methods.contract import Tile
 from daskbgi.methods.multipath import motion
 from daskbgi.methods.multipath.clustering import cluster, distances, membership
-from daskbgi.methods.multipath.params import Calibrated, Params
+from daskbgi.methods.multipath.params import Calibrated, MultipathParams
 
 # Values converted to float at a time: enough for long matrix products, few enough for the cache.
 BATCH = 2_000_000
@@ -68,7 +68,7 @@ def thin(still: Array, begins: Array, most: int) -> tuple[Array, Array]:
     return picked, np.take_along_axis(still, picked, axis=1)
 
 
-def group(blocks: Array, still: Array, begins: Array, params: Params) -> Array:
+def group(blocks: Array, still: Array, begins: Array, params: MultipathParams) -> Array:
     """Label the still ones of ``blocks`` (locations, samples, values) by cluster, the rest -1."""
     labels = np.zeros(still.shape, np.intp)
     most = np.minimum(begins.sum(axis=1), params.clusters)

@@ -11,8 +11,8 @@ from av.video.frame import PictureType
 
 from daskbgi.sources.clock import EPSILON
 from daskbgi.sources.recording import MAX_PIXELS
-from daskbgi.sources.video.clip import REORDER
 from daskbgi.sources.video.demuxer import Demuxer, Packet
+from daskbgi.sources.video.facts import REORDER
 from daskbgi.sources.video.wants import Want
 
 # Units a second in which a packet's time travels through the decoder.
@@ -21,7 +21,7 @@ TICKS = 1_000_000
 HOLE = bytes(64)
 
 
-class Picture(NamedTuple):
+class Decoded(NamedTuple):
     """A decoded frame, and whether decoding can start with it."""
 
     time: float
@@ -55,10 +55,10 @@ def needed(packets: Iterable[Packet], wants: Sequence[Want]) -> Iterator[Packet]
             return
 
 
-def decode(demuxer: Demuxer, packets: Iterable[Packet], strict: bool) -> Iterator[Picture]:
+def decode(demuxer: Demuxer, packets: Iterable[Packet], strict: bool) -> Iterator[Decoded]:
     """Yield pictures in the order of showing, and raise Damage at the first sign of it."""
     retime = demuxer.timing.stamps != "pts"
-    held: list[Picture] = []
+    held: list[Decoded] = []
     previous = -math.inf
     for picture in _pictures(_decoder(demuxer, strict), packets, strict):
         held.append(picture)
@@ -70,7 +70,7 @@ def decode(demuxer: Demuxer, packets: Iterable[Packet], strict: bool) -> Iterato
     yield from _retime(held, previous) if retime and held else held
 
 
-def _retime(group: list[Picture], previous: float) -> list[Picture]:
+def _retime(group: list[Decoded], previous: float) -> list[Decoded]:
     """Give B-frames and the frame after them times of showing, in place of those of decoding."""
     last = group[-1]
     times = sorted(picture.time for picture in group)
@@ -95,17 +95,17 @@ def _decoder(demuxer: Demuxer, strict: bool) -> Any:
     return context
 
 
-def _pictures(context: Any, packets: Iterable[Packet], strict: bool) -> Iterator[Picture]:
+def _pictures(context: Any, packets: Iterable[Packet], strict: bool) -> Iterator[Decoded]:
     escaped = strict and context.name in ("h264", "hevc")
     keys: set[int] = set()
     time = 0.0
 
-    def checked(frames: list[av.VideoFrame]) -> Iterator[Picture]:
+    def checked(frames: list[av.VideoFrame]) -> Iterator[Decoded]:
         for frame in frames:
             if frame.pts is not None:
                 if frame.is_corrupt:
                     raise Damage(frame.pts / TICKS)
-                yield Picture(frame.pts / TICKS, frame, frame.pts in keys)
+                yield Decoded(frame.pts / TICKS, frame, frame.pts in keys)
 
     try:
         for time, data, optional in packets:

@@ -14,7 +14,7 @@ from daskbgi.sources.clock import EPSILON
 from daskbgi.sources.listing import extension
 from daskbgi.sources.recording import Unreadable, check_size
 from daskbgi.sources.storage import open_file, reason_of, size_of
-from daskbgi.sources.video.clip import UNKNOWN, Key, Mark
+from daskbgi.sources.video.facts import UNKNOWN, Key, Mark
 
 # Formats with no index, in which a byte position is the only exact way to a keyframe.
 RAW_FORMATS = ("h264", "hevc", "mjpeg", "mpegvideo", "m4v")

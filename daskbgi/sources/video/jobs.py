@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from daskbgi.frames import Array, Frame
+from daskbgi.core.frames import Array, Frame
 from daskbgi.sources.clock import timecode
 from daskbgi.sources.recording import Problem, Unreadable
 from daskbgi.sources.storage import shown
-from daskbgi.sources.video.clip import START, Clip
 from daskbgi.sources.video.demuxer import open_video
+from daskbgi.sources.video.facts import START, VideoFacts
 from daskbgi.sources.video.planes import planes_of
 from daskbgi.sources.video.probe import probe
 from daskbgi.sources.video.reader import Loss, Reader, key_picture
@@ -34,7 +34,7 @@ class Order(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Part:
+class FileShare:
     """One file's part in a recording.
 
     Attributes
@@ -52,7 +52,7 @@ class Part:
     start: float
     room: float
     window: tuple[float, float]
-    clip: Clip
+    clip: VideoFacts
     places: tuple[float, float] = (0, 1)
 
     @property
@@ -112,10 +112,10 @@ class Visit(NamedTuple):
     If the file gives no frame, the first of ``spares`` that does gets the order in its place.
     """
 
-    part: Part
+    part: FileShare
     order: Order
     wants: tuple[Want, ...] | None = None
-    spares: tuple[Part, ...] = ()
+    spares: tuple[FileShare, ...] = ()
 
 
 def read_videos(visits: tuple[Visit, ...], strict: bool) -> Iterator[Frame | Problem]:

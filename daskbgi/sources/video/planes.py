@@ -7,7 +7,7 @@ import numpy as np
 from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
-from daskbgi.frames import RGB, Array, Colour
+from daskbgi.core.frames import RGB, Array, Colour
 
 _READY = ("yuv420p", "yuvj420p", "yuv444p", "yuvj444p", "gbrp", "gray")
 # By FFmpeg's number for the colour space. FCC and SMPTE 240M are within a level of these.

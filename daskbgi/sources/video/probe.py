@@ -10,12 +10,12 @@ from typing import NamedTuple
 import av
 import numpy as np
 
-from daskbgi.frames import Array
-from daskbgi.sampling import ASSUMED_RATE
+from daskbgi.core.frames import Array
+from daskbgi.core.sampling import ASSUMED_RATE
 from daskbgi.sources.clock import timecode
 from daskbgi.sources.recording import Unreadable
-from daskbgi.sources.video.clip import GAP_SECONDS, REORDER, Clip, Timing
 from daskbgi.sources.video.demuxer import RAW_FORMATS, STREAM_FORMATS, Demuxer
+from daskbgi.sources.video.facts import GAP_SECONDS, REORDER, Timing, VideoFacts
 
 # Bytes up to which a file without an index is read through, which costs less than seeking in it.
 SCAN_BYTES = 4_000_000
@@ -37,7 +37,7 @@ class _Row(NamedTuple):
     size: int
 
 
-def probe(demuxer: Demuxer) -> Clip:
+def probe(demuxer: Demuxer) -> VideoFacts:
     """Describe an open file, and set its timing."""
     demuxer.rewind()
     clip = _from_index(demuxer) or _from_packets(demuxer)
@@ -57,7 +57,7 @@ def _rows(demuxer: Demuxer) -> Iterator[_Row]:
             yield _Row(stamp, packet.duration, packet.is_keyframe, positions[0], packet.size)
 
 
-def _from_index(demuxer: Demuxer) -> Clip | None:
+def _from_index(demuxer: Demuxer) -> VideoFacts | None:
     """Describe an MP4, MOV or AVI file from its index, if that lists every frame."""
     stream, tick = demuxer.stream, demuxer.tick
     entries = stream.index_entries
@@ -101,7 +101,7 @@ def _from_index(demuxer: Demuxer) -> Clip | None:
     return replace(clip, frames=max(count - keys[0] - hidden, 1), flaw=flaw, lost=missing * step)
 
 
-def _from_packets(demuxer: Demuxer) -> Clip:
+def _from_packets(demuxer: Demuxer) -> VideoFacts:
     """Describe a short file from all its packets, and a long one from both its ends."""
     demuxer.rewind()
     rows, packets = [], _rows(demuxer)
@@ -119,7 +119,7 @@ def _from_packets(demuxer: Demuxer) -> Clip:
     return _from_rows(demuxer, rows)
 
 
-def _from_rows(demuxer: Demuxer, rows: list[_Row]) -> Clip:
+def _from_rows(demuxer: Demuxer, rows: list[_Row]) -> VideoFacts:
     stamps = np.array([row.stamp for row in rows], float)
     keys = [index for index, row in enumerate(rows) if row.key]
     times = (stamps - stamps[0]) * demuxer.tick
@@ -145,7 +145,7 @@ def _from_rows(demuxer: Demuxer, rows: list[_Row]) -> Clip:
     return replace(clip, packets=np.array([(rows[i].position, rows[i].size) for i in keys]))
 
 
-def _from_ends(demuxer: Demuxer, rows: list[_Row]) -> Clip | None:
+def _from_ends(demuxer: Demuxer, rows: list[_Row]) -> VideoFacts | None:
     """Describe a file from its first ``rows`` and its end, if its clock can be trusted."""
     head = _from_rows(demuxer, rows)
     if head.timing.stamps == "count" or head.keys is None or len(head.keys) < 2:
@@ -176,12 +176,12 @@ def _from_ends(demuxer: Demuxer, rows: list[_Row]) -> Clip | None:
         keys is not None and np.diff(keys).max(initial=0) > RATE_SPREAD * max(gop, GAP_SECONDS)
     ):
         return None
-    return Clip(head.timing, round(last / step) + 1, last, gop, keys)
+    return VideoFacts(head.timing, round(last / step) + 1, last, gop, keys)
 
 
 def _describe(
     timing: Timing, count: int, keys: list[int], key_times: Array, time_of: Callable[[int], float]
-) -> Clip:
+) -> VideoFacts:
     """Describe ``count`` frames, looking at single ones only where there may be a gap."""
     last = max(time_of(count - 1), 0.0)
     pause = max(GAP_SECONDS, 10 * timing.step)
@@ -190,7 +190,7 @@ def _describe(
         times = np.array([time_of(index) for index in range(borders[gop], borders[gop + 1] + 1)])
         gaps += [tuple(times[i : i + 2].tolist()) for i in np.flatnonzero(np.diff(times) > pause)]
     length = last + timing.step - sum(end - begin for begin, end in gaps)
-    return Clip(timing, count, last, length / len(keys), key_times, gaps=tuple(gaps))
+    return VideoFacts(timing, count, last, length / len(keys), key_times, gaps=tuple(gaps))
 
 
 def _usual(intervals: Array | list[float]) -> float:
@@ -198,7 +198,7 @@ def _usual(intervals: Array | list[float]) -> float:
     return sorted(positive)[(len(positive) - 1) // 2] if positive else 1 / ASSUMED_RATE
 
 
-def _with_shortfall(demuxer: Demuxer, clip: Clip) -> Clip:
+def _with_shortfall(demuxer: Demuxer, clip: VideoFacts) -> VideoFacts:
     """Note in ``clip`` if the file holds less than it was meant to."""
     stream, promised = demuxer.stream, 0.0
     if demuxer.format == "mpegts" and all(demuxer.size % unit for unit in (188, 192, 204)):

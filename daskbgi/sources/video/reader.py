@@ -10,9 +10,9 @@ from typing import NamedTuple
 from av.video.frame import PictureType
 
 from daskbgi.sources.clock import EPSILON
-from daskbgi.sources.video.clip import GAP_SECONDS, START, Key
-from daskbgi.sources.video.decoder import Damage, Picture, decode, needed
+from daskbgi.sources.video.decoder import Damage, Decoded, decode, needed
 from daskbgi.sources.video.demuxer import Demuxer, Packet
+from daskbgi.sources.video.facts import GAP_SECONDS, START, Key
 from daskbgi.sources.video.wants import Want, earliest, runs, settle
 
 # Damaged keyframes in a row after which a sample is given up; other samples lie further on.
@@ -24,7 +24,7 @@ REFRESHES = 2
 class Taken(NamedTuple):
     """A wanted picture, and whether it comes directly after the one taken before it."""
 
-    picture: Picture
+    picture: Decoded
     follows: bool
 
 
@@ -35,18 +35,18 @@ class Loss(NamedTuple):
     until: float | None
 
 
-def key_picture(demuxer: Demuxer, key: Key, strict: bool) -> Picture | None:
+def key_picture(demuxer: Demuxer, key: Key, strict: bool) -> Decoded | None:
     """Decode one keyframe and nothing else. Return None if it gives no sound picture."""
     with suppress(Damage):
         return next(decode(demuxer, islice(demuxer.packets(key), 1), strict), None)
     return None
 
 
-def _gradual(picture: Picture) -> bool:
+def _gradual(picture: Decoded) -> bool:
     return picture.frame.pict_type == PictureType.P
 
 
-def _refreshed(pictures: Iterator[Picture], begin: float) -> Iterator[Picture]:
+def _refreshed(pictures: Iterator[Decoded], begin: float) -> Iterator[Decoded]:
     """Yield the pictures that are whole, when decoding starts with the keyframe at ``begin``."""
     wait = None
     for picture in pictures:
@@ -131,7 +131,7 @@ class Reader:
             if head is None or head.time > run[0].until or head.time >= self.stop:
                 return
             pictures = decode(self.demuxer, self._feed(head, packets, run, thrifty), self.strict)
-            passed: list[Picture] = []
+            passed: list[Decoded] = []
             try:
                 yield from self._take(pictures, head.time, run, passed)
             except Damage as damage:
@@ -154,7 +154,7 @@ class Reader:
         return needed(packets, list(run)) if thrifty else packets
 
     def _take(
-        self, pictures: Iterator[Picture], begin: float, run: list[Want], passed: list[Picture]
+        self, pictures: Iterator[Decoded], begin: float, run: list[Want], passed: list[Decoded]
     ) -> Iterator[Taken]:
         """Yield the wanted pictures. ``passed`` keeps the latest one, if it was not taken."""
         longest = GAP_SECONDS if run[0].frames > 1 else 1.5 * self.step

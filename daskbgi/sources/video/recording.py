@@ -6,12 +6,12 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from daskbgi.sampling import Footage, Request
+from daskbgi.core.sampling import Footage, Request
 from daskbgi.sources.clock import Moment
 from daskbgi.sources.listing import Segment
 from daskbgi.sources.recording import Job, Problem, Recording, job_count, share_out, spares_among
 from daskbgi.sources.storage import shown
-from daskbgi.sources.video.jobs import Order, Part, Visit, read_videos
+from daskbgi.sources.video.jobs import FileShare, Order, Visit, read_videos
 from daskbgi.sources.video.timeline import Timeline
 from daskbgi.sources.video.wants import KEY_COST, Latitude, cost, runs
 
@@ -62,7 +62,7 @@ class Videos(Recording):
             for share in share_out(visits, costs, count)
         ]
 
-    def _part(self, index: int) -> Part:
+    def _part(self, index: int) -> FileShare:
         begin, end = (self.edges[index : index + 2] - [0, self.step]) / self.span
         end = 1.0 if index == self.files - 1 else max(begin, end)
         return replace(self.timeline.part(index), places=(float(begin), float(end)))
@@ -145,7 +145,7 @@ class Videos(Recording):
         return [*pieces, (last._replace(spares=visit.spares), last_cost)]
 
 
-def _light(part: Part) -> Part:
+def _light(part: FileShare) -> FileShare:
     """Leave out the list of keyframes, which a job does not need."""
     return replace(part, clip=replace(part.clip, keys=None, packets=None))
 

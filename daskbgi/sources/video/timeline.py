@@ -8,15 +8,15 @@ from itertools import islice
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from daskbgi.files import is_url
-from daskbgi.frames import Array
+from daskbgi.core.frames import Array
+from daskbgi.io.files import is_url
 from daskbgi.sources import clock
 from daskbgi.sources.listing import Segment
 from daskbgi.sources.recording import Problem, Unreadable, nothing_readable
 from daskbgi.sources.storage import shown
-from daskbgi.sources.video.clip import UNKNOWN, Clip
 from daskbgi.sources.video.demuxer import Demuxer, open_video
-from daskbgi.sources.video.jobs import Part
+from daskbgi.sources.video.facts import UNKNOWN, VideoFacts
+from daskbgi.sources.video.jobs import FileShare
 from daskbgi.sources.video.planes import planes_of
 from daskbgi.sources.video.probe import probe
 from daskbgi.sources.video.reader import TRIES, Reader, Taken
@@ -51,7 +51,7 @@ class Timeline:
     ) -> None:
         self.begins = files[0].begins
         self.first, self.stop = clock.resolve(start, end, self.begins)
-        self.clips: dict[str, Clip] = {}
+        self.clips: dict[str, VideoFacts] = {}
         self.bad: dict[str, Problem] = {}
         moments = [file.begins for file in files if file.begins]
         dated = bool(moments) and moments[0] != moments[-1]
@@ -92,14 +92,16 @@ class Timeline:
         """Tell whether a file has been probed."""
         return self.files[index].url in self.clips
 
-    def part(self, index: int) -> Part:
+    def part(self, index: int) -> FileShare:
         """Return a file's part. Until it is probed, its clip says only how long it may be."""
         (url, _, size), length = self.files[index], float(self.lengths[index])
-        clip = self.clips.get(url) or Clip(UNKNOWN, 0, length, length)
+        clip = self.clips.get(url) or VideoFacts(UNKNOWN, 0, length, length)
         window = self.first, self.stop
-        return Part(url, size, float(self.starts[index]), float(self.rooms[index]), window, clip)
+        return FileShare(
+            url, size, float(self.starts[index]), float(self.rooms[index]), window, clip
+        )
 
-    def _probe(self, file: Segment) -> Clip | None:
+    def _probe(self, file: Segment) -> VideoFacts | None:
         url = file.url
         if url not in self.clips and url not in self.bad:
             try:
@@ -144,7 +146,7 @@ def _size(file: Segment) -> int | None:
     return file.size
 
 
-def _first_picture(demuxer: Demuxer, clip: Clip) -> tuple[tuple[int, int], bool]:
+def _first_picture(demuxer: Demuxer, clip: VideoFacts) -> tuple[tuple[int, int], bool]:
     """Return the upright size of a file's frames, and whether its decoder may be strict.
 
     Some cameras make a harmless slip in every frame, which a strict decoder takes for damage.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daskbgi.sources.clock import EPSILON
-from daskbgi.sources.video.clip import REORDER, Clip, Key
+from daskbgi.sources.video.facts import REORDER, Key, VideoFacts
 
 # Frames worth decoding to get the footage's very first or last one: a dozen keyframes' work.
 END_FRAMES = 64
@@ -47,7 +47,12 @@ class Latitude(NamedTuple):
 
 
 def choose(
-    clip: Clip, window: tuple[float, float], time: float, burst: int, latitude: Latitude, end: bool
+    clip: VideoFacts,
+    window: tuple[float, float],
+    time: float,
+    burst: int,
+    latitude: Latitude,
+    end: bool,
 ) -> Want:
     """Return the want for one place, which may be an ``end`` of the whole footage."""
     step = clip.timing.step
@@ -81,7 +86,7 @@ def settle(want: Want, keys: Sequence[Key], window: tuple[float, float], step: f
     return want._replace(key=keys[0])
 
 
-def stretch(clip: Clip, first: float, begin: float, end: float) -> list[Want]:
+def stretch(clip: VideoFacts, first: float, begin: float, end: float) -> list[Want]:
     """Return the want, if any, for all frames that hang on keyframes from ``begin`` to ``end``.
 
     Stretches with common borders share out the frames exactly. The outermost borders are

@@ -1,0 +1,1 @@
+"""What every room shares: errors, frames, requests for frames, results and progress."""

@@ -1,0 +1,180 @@
+"""``daskbgi.ingest``: copies frames into a lasting store.
+
+It reads the footage twice. The first pass finds which frames can be read, so that the second can
+write each to its final place and the store has no gaps.
+"""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import fsspec
+import numpy as np
+
+from daskbgi.core.errors import InputError, SetupError, UsageError
+from daskbgi.core.frames import Frame
+from daskbgi.core.sampling import EVERY_FRAME, Footage, Request, spread
+from daskbgi.engine.estimate import Time, describe_input
+from daskbgi.engine.samples import choose, consecutive, frames_of
+from daskbgi.engine.session import job_task, session
+from daskbgi.io import files
+from daskbgi.io.files import Location
+from daskbgi.sources import Problem, locate
+from daskbgi.store import archive
+from daskbgi.store.archive import Draft
+from daskbgi.store.scratch import remove_tree
+
+# The budget: this many frames, or as many as fit in this many bytes, but never fewer than 32
+# bursts, which is what `auto` needs.
+MOST_FRAMES = 800
+MOST_BYTES = 2_000_000_000
+FEWEST_FRAMES = 320
+# Consecutive frames in a burst: enough for the published methods to tell motion from rest.
+BURST = 10
+
+
+def ingest(
+    inputs: Any,
+    output: Location,
+    *,
+    all_frames: bool = False,
+    start: Time = None,
+    end: Time = None,
+    scheduler: Any = None,
+    progress: bool = False,
+) -> dict[str, Any]:
+    """Write a zarr store that every method can read, and return what it holds.
+
+    Parameters
+    ----------
+    inputs, start, end, scheduler, progress
+        As for :func:`estimate`.
+    output
+        A folder or URL. A local store made earlier is replaced once the new one is complete.
+    all_frames
+        Keep every frame, and not bursts spread over the footage under a budget.
+
+    Returns
+    -------
+    dict
+        ``kept`` and ``total`` frames, ``store``, ``input``, ``skipped`` and ``warnings``.
+    """
+    source = locate(inputs)
+    with _draft_store(output) as draft, session(scheduler, progress) as run:
+        try:
+            recording = run.open(source, start, end)
+            footage = recording.footage
+            request = EVERY_FRAME if all_frames else _budget(footage)
+            if all_frames and not recording.complete:
+                raise UsageError(f"{source.name} does not hold every frame")
+            _check_room(
+                draft.location, output, request.size(footage) * footage.rows * footage.columns * 3
+            )
+            jobs = recording.plan(request)
+            scans = run.fetch("scan", [job_task(_scan, job) for job in jobs])
+            found = [frame for frames, _ in scans for frame in frames]
+            problems = [*recording.problems, *(one for _, skipped in scans for one in skipped)]
+            problems = list(dict.fromkeys(problems))
+            shapes = [shape for shape, _, _ in found]
+            times = np.array([time for _, time, _ in found], float)
+            order, warnings = choose(shapes, times, source.name, problems)
+            told = np.array([follows for *_, follows in found])
+            follows = consecutive(times, told, order, footage)
+            archive.create(draft, shapes[order[0]], times[order], follows)
+            run.executor.check_visible([f"{draft.location}/zarr.json"], "the store")
+
+            owners = np.repeat(np.arange(len(jobs)), [len(frames) for frames, _ in scans])
+            slots: list[dict[float, int]] = [{} for _ in jobs]
+            for slot, index in enumerate(order):
+                slots[owners[index]][float(times[index])] = slot
+            writes = [
+                job_task(_write, job, slots=own, draft=draft)
+                for job, own in zip(jobs, slots, strict=True)
+            ]
+            if sum(run.fetch("write", writes)) < len(order):
+                raise InputError(f"{source.name} changed while it was being read")
+        finally:
+            run.executor.stop()
+        every = request.places is None and recording.complete
+        total = len(order) if every and not problems else max(footage.frames, len(order))
+        facts = describe_input(source.name, recording)
+        stamp = {"rate": footage.rate, "begins": facts["begins"], "source": source.name}
+        archive.finish(draft, stamp | {"total_frames": total, "every_frame": every})
+    return {
+        "store": os.fspath(output),
+        "kept": len(order),
+        "total": total,
+        "input": facts,
+        "skipped": [asdict(problem) for problem in problems],
+        "warnings": warnings,
+    }
+
+
+def _budget(footage: Footage) -> Request:
+    fitting = MOST_BYTES // (3 * footage.rows * footage.columns)
+    return spread(footage, max(FEWEST_FRAMES, min(MOST_FRAMES, fitting)), BURST)
+
+
+def _check_room(draft: str, output: Location, size: int) -> None:
+    if not files.is_url(draft) and size > (free := shutil.disk_usage(draft).free):
+        raise SetupError(f"{output} needs {size / 1e6:,.1f} MB, but {free / 1e6:,.1f} MB is free")
+
+
+def _scan(items: Iterable[Frame | Problem]) -> tuple[list[Any], list[Problem]]:
+    problems: list[Problem] = []
+    frames = frames_of(items, problems)
+    return [(frame.planes[0].shape, frame.time, frame.follows) for frame in frames], problems
+
+
+def _write(items: Iterable[Frame | Problem], slots: dict[float, int], draft: Draft) -> int:
+    waiting = dict(slots)
+    with files.writing(draft.location):
+        array = archive.frames_for_writing(draft)
+        for frame in frames_of(items, []):
+            if frame.time in waiting and frame.planes[0].shape == array.shape[1:3]:
+                array[waiting.pop(frame.time)] = frame.rgb()
+    return len(slots) - len(waiting)
+
+
+@contextmanager
+def _draft_store(output: Location) -> Iterator[Draft]:
+    """Yield where to write. A failure leaves ``output`` as it was."""
+    name = os.fspath(output).rstrip("/")
+    files.check_writable(name, folder=True)
+    with files.writing(output):
+        filesystem, path = fsspec.url_to_fs(name)
+        occupied = filesystem.exists(path) and bool(filesystem.ls(path))
+    stamp = archive.stamp_of(name) if occupied else None
+    if occupied and stamp is None:
+        raise SetupError(f"cannot write {output}: it holds something other than a daskbgi store")
+    if files.is_url(name):
+        # An object store cannot swap folders, so a finished store there is never written over.
+        if stamp and stamp["finished"]:
+            raise SetupError(f"cannot write {output}: remove the store that is there first")
+        remove_tree(name)
+        remote = Draft(name)
+        try:
+            yield remote
+        finally:
+            if remote.is_ours():
+                remove_tree(name)
+        return
+    final = Path(name).resolve()
+    draft, earlier = files.draft_of(final), files.draft_of(final)
+    try:
+        with files.writing(output):
+            draft.mkdir()
+        yield Draft(str(draft))
+        with files.writing(output):
+            if final.exists():
+                final.rename(earlier)
+            draft.rename(final)
+    finally:
+        if earlier.exists() and not final.exists():
+            earlier.rename(final)
+        remove_tree(str(draft))
+        remove_tree(str(earlier))

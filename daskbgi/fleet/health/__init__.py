@@ -1,0 +1,1 @@
+"""How each camera and the whole fleet are doing."""

@@ -1,0 +1,113 @@
+"""The cameras of a pipeline: those in the recorders' paths, and those that have gone silent."""
+
+import os
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from datetime import date
+
+from daskbgi.core.errors import InputError, UsageError
+from daskbgi.fleet.health import status
+from daskbgi.fleet.plan.names import composed, named_by, suggestion
+from daskbgi.fleet.plan.settings import Pipeline, Recipe, SourceTable
+from daskbgi.fleet.publish.records import folder_name
+from daskbgi.io.places import Place
+from daskbgi.sources.recorders import layouts
+from daskbgi.sources.recorders.days import DAY, Hours, Window, window
+from daskbgi.sources.recorders.search import Recorder
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A camera, whose recordings ``recorder`` finds under the name ``key``.
+
+    That is None where the paths name no camera, and empty for one that only the output knows.
+    """
+
+    name: str
+    key: str | None
+    recorder: Recorder
+    recipe: Recipe
+
+
+@dataclass(frozen=True)
+class Fleet:
+    """The cameras to work on, the sources that could not be read, and what else to point out."""
+
+    cameras: list[Camera]
+    errors: list[str]
+    warnings: list[str]
+
+
+def gather(pipeline: Pipeline, days: list[date], only: list[str], pool: Executor) -> Fleet:
+    """Find the chosen cameras, in order of name. Two with one name are a UsageError."""
+    output = Place.at(pipeline.output)
+    recipes = [pipeline, *pipeline.source, *pipeline.camera.values()]
+    hours = Hours(end=max(DAY, *(recipe.hours.end for recipe in recipes)))
+    first, last = (window(day, pipeline.timezone, hours) for day in (days[0], days[-1]))
+    span = Window(first.start, last.end)
+    found: dict[str, Camera] = {}
+    sources: dict[str, tuple[SourceTable, Recorder]] = {}
+    names, errors = set(), []
+    for number, source in enumerate(pipeline.source, 1):
+        root = Place.at(source.root)
+        if root == output:
+            raise UsageError(f"source[{number}].root is the output too: give each its own folder")
+        recorder = Recorder(root, source.layout, source.clock(pipeline.timezone), span, output)
+        sources[str(root)] = source, recorder
+        try:
+            keys = recorder.cameras()
+            if not (keys - {None} or root.entries()):
+                raise FileNotFoundError(0, "it is missing or empty")
+        except OSError as error:
+            errors.append(f"cannot list source[{number}].root {root}: {error.strerror or error}")
+            continue
+        for key in sorted(keys, key=str):
+            names.add(name := _name(source, key))
+            if pipeline.wants(name) and named_by(name, only or ["*"]):
+                _add(found, Camera(name, key, recorder, pipeline.recipe(source, name)), span)
+
+    folders = {folder_name(camera.name) for camera in found.values()}
+    for stored in status.read_all(output, pool, skip=folders):
+        names.add(name := stored["camera"])
+        if stored["root"] in sources and pipeline.wants(name) and named_by(name, only or ["*"]):
+            source, recorder = sources[stored["root"]]
+            silent = Camera(name, "", recorder, pipeline.recipe(source, name))
+            found.setdefault(name.casefold(), silent)
+
+    warnings = [
+        f"no camera is called {pattern}{suggestion(pattern, names)}"
+        for pattern in dict.fromkeys([*only, *pipeline.cameras, *pipeline.camera])
+        if names and not any(named_by(name, [pattern]) for name in names)
+    ]
+    if not (found or warnings) and any(not pipeline.wants(name) for name in names):
+        warnings.append("the file's cameras and exclude keys leave no camera to run")
+    if not found:
+        raise InputError("; ".join(errors or warnings) or nothing_found(pipeline, days))
+    return Fleet(sorted(found.values(), key=lambda camera: camera.name), errors, warnings)
+
+
+def nothing_found(pipeline: Pipeline, days: list[date]) -> str:
+    """Say what was looked for in vain."""
+    source = pipeline.source[0]
+    template = layouts.PRESETS.get(source.layout.lower(), [source.layout])[0]
+    when = f"from {days[0]} to {days[-1]}" if len(days) > 1 else f"on {days[0]}"
+    return f"no recordings {when}: looked for {source.root}/{template}"
+
+
+def _name(source: SourceTable, key: str | None) -> str:
+    name = "-".join(filter(None, (source.name, key or source.camera)))
+    name = name or os.path.basename(source.root) or "camera"
+    return composed(name.encode(errors="surrogateescape").decode(errors="backslashreplace"))
+
+
+def _add(found: dict[str, Camera], camera: Camera, span: Window) -> None:
+    # Names that differ only in case would share a folder on macOS, Windows and SMB shares.
+    other = found.setdefault(camera.name.casefold(), camera)
+    if other is camera or not camera.recorder.files(camera.key, span):
+        return
+    if other.recorder.files(other.key, span):
+        raise UsageError(
+            f"two cameras are called {camera.name}, in {other.recorder.root} and in "
+            f"{camera.recorder.root}: give each source its own name"
+        )
+    found[camera.name.casefold()] = camera

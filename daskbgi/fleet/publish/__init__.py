@@ -1,0 +1,1 @@
+"""The result folder: dated results, and each camera's latest pictures."""

@@ -1,0 +1,172 @@
+"""Putting a day's files in place as a whole, without locks.
+
+A result first goes, complete, under ``.daskbgi/pending``. From there any run can finish the job,
+so a kill at any moment loses nothing. Where two results of one day meet, ``records.rank`` decides,
+so overlapping runs agree.
+
+On disk the pending result is a folder, which takes the day's place in one rename. An object store
+has no rename: there it is one zip object, which is unpacked with ``result.json`` taken away first
+and written last.
+"""
+
+import ctypes
+import io
+import os
+import secrets
+import shutil
+import sys
+import zipfile
+from contextlib import suppress
+
+from daskbgi.core.errors import DaskbgiError
+from daskbgi.fleet.publish import records
+from daskbgi.fleet.publish.leases import PRIVATE, Lease
+from daskbgi.fleet.publish.records import RECORD, STATES, Files
+from daskbgi.io.files import writing
+from daskbgi.io.places import Place
+
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+
+
+def publish(lease: Lease, folder: str, date: str, files: Files) -> None:
+    """Make ``files`` the result of a camera's day, unless a better one is there."""
+    day, pending = lease.output / folder / date, _new_pending(lease, folder, date)
+    with writing(str(day)):
+        if day.filesystem:
+            _publish_objects(lease, pending, day, files)
+            return
+        try:
+            for name in _record_last(files):
+                (pending / name).write(files[name])
+            os.makedirs(os.path.dirname(day.path), exist_ok=True)
+            _install_folder(lease, pending, day)
+        except BaseException:
+            with suppress(OSError):
+                # After an exchange this is the earlier result, which the next run sees to.
+                if _is_ours(pending, files):
+                    shutil.rmtree(pending.path)
+            raise
+
+
+def recover(lease: Lease) -> None:
+    """Finish publishing whatever runs that have ended left pending."""
+    for name in _pending(lease).names():
+        if name.count(".") < 3:
+            continue
+        folder, date, run, _ = name.rsplit(".", 3)
+        if not records.DATE.fullmatch(date) or folder[:1] in "." or lease.is_rival(run):
+            continue
+        left = _pending(lease) / name
+        # Another run may be recovering it, and one blocked day must not hold up the others.
+        with suppress(OSError, DaskbgiError, zipfile.BadZipFile):
+            if left.filesystem:
+                publish(lease, folder, date, _unzip(left.read()))
+            else:
+                claimed = _new_pending(lease, folder, date)
+                os.rename(left.path, claimed.path)
+                os.makedirs((lease.output / folder).path, exist_ok=True)
+                _install_folder(lease, claimed, lease.output / folder / date)
+
+
+def _pending(lease: Lease) -> Place:
+    return lease.output / PRIVATE / "pending"
+
+
+def _new_pending(lease: Lease, folder: str, date: str) -> Place:
+    return _pending(lease) / f"{folder}.{date}.{lease.name}.{secrets.token_hex(4)}"
+
+
+def _is_ours(pending: Place, files: Files) -> bool:
+    names = set(pending.names())
+    if RECORD in names:
+        return (pending / RECORD).read() == files[RECORD]
+    return names <= set(records.OWN_NAMES)
+
+
+def _record_last(files: Files) -> list[str]:
+    return sorted(files, key=lambda name: name == RECORD)
+
+
+def _install_folder(lease: Lease, pending: Place, day: Place) -> None:
+    """Leave the better of two folders at ``day``, and remove the other."""
+    # What an exchange brings back may be another run's better result, so it is judged in turn.
+    while mine := records.read(pending):
+        stored = records.read(day)
+        if stored and records.rank(stored) >= records.rank(mine):
+            break
+        if not os.path.lexists(day.path):
+            try:
+                os.rename(pending.path, day.path)
+                return
+            except OSError:
+                if not os.path.isdir(day.path):
+                    raise
+        elif not os.path.isdir(day.path) or os.path.islink(day.path):
+            raise NotADirectoryError(0, "something other than a folder has that name")
+        elif not _exchange(pending.path, day.path):
+            aside = _new_pending(lease, *day.path.rsplit("/", 2)[1:])
+            with suppress(FileNotFoundError):
+                os.rename(day.path, aside.path)
+            _install_folder(lease, pending, day)
+            pending = aside
+    for name in pending.names():
+        if name not in records.OWN_NAMES and not name.startswith(".daskbgi-"):
+            os.makedirs(day.path, exist_ok=True)
+            os.rename((pending / name).path, (day / name).path)  # somebody's own file
+    shutil.rmtree(pending.path, ignore_errors=True)
+
+
+def _exchange(first: str, second: str) -> bool:
+    """Swap two folders in one step, where the system can: on Linux, but not over NFS."""
+    call = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    paths = _AT_FDCWD, os.fsencode(first), _AT_FDCWD, os.fsencode(second)
+    return call is not None and call(*paths, _RENAME_EXCHANGE) == 0
+
+
+def _publish_objects(lease: Lease, pending: Place, day: Place, files: Files) -> None:
+    """Unpack the best pending result, until no other has turned up meanwhile.
+
+    A pending object also tells other runs that this one may be writing to the day. So none is
+    removed while another live run has one there: its late writes could yet need undoing.
+    """
+    pending.write(_zip(files))
+    own, folder = pending.name, _pending(lease)
+    seen: list[str] = []
+    while True:
+        names = [name for name in folder.names() if name.rsplit(".", 2)[0] == own.rsplit(".", 2)[0]]
+        if names == seen:
+            break
+        seen = names
+        try:
+            rivals = [_unzip((folder / name).read()) for name in names if name != own]
+        except FileNotFoundError:
+            continue
+        best = max([files, *rivals], key=lambda found: records.rank(records.record_of(found)))
+        stored = records.read(day)
+        if not stored or records.rank(stored) <= records.rank(records.record_of(best)):
+            _unpack(best, day)
+    if not any(lease.is_rival(name.rsplit(".", 2)[1]) for name in seen):
+        for name in seen:
+            (folder / name).remove()
+
+
+def _unpack(files: Files, day: Place) -> None:
+    (day / RECORD).remove()
+    for name in (day / STATES).names():
+        if f"{STATES}/{name}" not in files:
+            (day / STATES / name).remove()
+    for name in _record_last(files):
+        (day / name).write(files[name])
+
+
+def _zip(files: Files) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def _unzip(data: bytes) -> Files:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if ".." not in name}

@@ -1,0 +1,1 @@
+"""Local paths and URLs: reading, atomic writing and temporary data."""

@@ -1,0 +1,1 @@
+"""The light on each sample: its state, and the change from one light to another."""

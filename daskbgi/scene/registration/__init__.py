@@ -1,0 +1,1 @@
+"""Where the camera pointed in each sample, and aligning the samples to one view."""

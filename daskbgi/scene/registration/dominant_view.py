@@ -1,0 +1,218 @@
+"""Decide which samples show the dominant view, and where the camera rests."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from daskbgi.core.frames import Array
+from daskbgi.scene.cells import detail, grid, spread
+from daskbgi.scene.light.exposure import MEASURED, has_colour
+from daskbgi.scene.light.states import DIM
+from daskbgi.scene.light.transfer import ALIKE
+from daskbgi.scene.registration.alignment import STILL, TURN
+from daskbgi.scene.registration.travel import TRAVEL, refuse_travel
+from daskbgi.scene.registration.view_search import PROBES, WIDE, View, find_view
+from daskbgi.scene.registration.views import REAIMED, edges_line_up, has_features
+from daskbgi.scene.registration.warping import IDENTITY, chain, distance, invert
+from daskbgi.scene.scene import shares_of
+
+SHAKE = 0.6  # pixels at full size: a camera that moves less is steady
+FINEST = 0.09  # preview pixels: a smaller movement cannot be told from compression and shadows
+VIEWS = 6  # searched for at most
+FLAT = 1.0  # levels by which a cell of a blank picture may differ from the mean of its neighbours
+BUMPED = 0.03  # share of the width: a camera that stays this far away lacks too much of the view
+RESTING = 0.3  # share of the samples in one position, if the camera has a resting place
+SMEARED = 0.6  # correlation of coarse brightness that a jolt leaves between frames of one view
+BOUNDED = 3.6  # standard deviations that a sway spans at most, and a random shake exceeds
+BRIEF = 0.1  # share of the time for which a slow crowd can pass for a view of its own
+NIGHT = 2.5  # ratio of brightness beyond which two pictures of one view may share no detail
+
+
+_NOTES = (
+    "are blank (dark, or the lens was covered) and were left out",
+    "show another view (the camera was moved, or two cameras are mixed) and were left out",
+    "were taken with the camera slightly moved, and were aligned to the rest",
+)
+
+
+class Framing(NamedTuple):
+    """The samples to keep, with ``warps`` and ``warnings`` as in a Scene.
+
+    Each of the ``groups`` has a template of its own, as day and night may: it holds the numbers
+    of its samples, the template's cells that each one shows, and their maps from the template.
+    """
+
+    groups: list[tuple[Array, Array, Array]]
+    warps: Array | None
+    warnings: list[str]
+
+
+def frame(previews: Array, levels: Array, times: Array, factor: int) -> Framing:
+    """Keep the dominant view, and every sample that is not known to show something else."""
+    count, shape = len(previews), previews.shape[2:]
+    blank = _blank(previews, levels)
+    seen = np.flatnonzero(~blank)
+    views = _views(previews, seen, max(FINEST, SHAKE / factor))
+    first = views[0]
+    landmarks = first.template.grid.cover(first.template.corners) >= WIDE
+    settled = (first.solid or landmarks) and len(first.members) > 0.7 * len(seen)
+    strays = (distance(first.warps, IDENTITY, shape) > BUMPED * shape[1]).any()
+    if len(seen) > 1 and (strays or not settled):
+        refuse_travel(previews, seen)
+    kept, others = _dominant(views, levels, shares_of(times))
+
+    warps = np.tile(IDENTITY, (count, 1, 1))
+    placed, elsewhere = np.zeros((2, count), bool)
+    for view in others:
+        placed[view.members] = elsewhere[view.members] = True
+    bumped = np.zeros(count, bool)
+    for view in kept:
+        placed[view.members] = True
+        warps[view.members] = maps = _whole_pixels(_from_rest(view.warps, shape), factor)
+        away = distance(maps, IDENTITY, shape) / shape[1]
+        held = _held(maps, shape)
+        elsewhere[view.members] = away > np.where(held, BUMPED, 1.5 * TRAVEL)
+        bumped[view.members] = held & (away > REAIMED)
+    if placed.any():
+        # A sample that fits nowhere is dropped only if those before and after it are.
+        elsewhere = ~blank & (
+            np.interp(range(count), np.flatnonzero(placed), elsewhere[placed]) == 1
+        )
+    dropped = blank | elsewhere
+    warps[dropped] = IDENTITY
+
+    groups = []
+    for view in kept:
+        members = ~placed & ~dropped if view is kept[0] else np.zeros(count, bool)
+        members[view.members] = ~dropped[view.members]
+        matched = np.zeros((count, view.matched.shape[1]), bool)
+        maps = np.tile(IDENTITY, (count, 1, 1))
+        matched[view.members], maps[view.members] = view.matched, view.warps
+        if members.any():
+            groups.append((np.flatnonzero(members), matched[members], maps[members]))
+
+    found = zip((blank, elsewhere, bumped & ~dropped), _NOTES, strict=True)
+    warnings = [_note(which, times, text) for which, text in found if which.any()]
+    if not (landmarks or others or any(view.solid for view in kept)) and _detailed(previews, seen):
+        warnings.append(
+            "little fixed scenery was found: the camera may move, or the scene is hardly ever seen"
+        )
+    return Framing(groups, warps if (warps != IDENTITY).any() else None, warnings)
+
+
+def _detailed(previews: Array, seen: Array) -> bool:
+    """Tell whether there are several samples with features that could have matched."""
+    return len(seen) > 2 and all(map(has_features, detail(previews[seen[spread(len(seen), 3)]])))
+
+
+def _note(which: Array, times: Array, text: str) -> str:
+    first, last = times[which][[0, -1]]
+    return f"{which.sum()} of {len(which)} samples, from {first:.0f} s to {last:.0f} s, {text}"
+
+
+def _blank(previews: Array, levels: Array) -> Array:
+    """Find featureless samples, unless they may be a plain background with nothing before it."""
+    cells = grid(*previews.shape[2:])
+    green = levels[:, 1, cells.inner].reshape(len(levels), -1, cells.shape[1])
+    bends = np.abs(np.diff(green, 2, axis=2)).reshape(len(levels), -1) / 2
+    flat = np.quantile(bends, 0.9, axis=1) < FLAT
+    if flat.all():
+        return ~flat
+    pixels = previews[..., ::4, ::4]
+    scenes = pixels[np.flatnonzero(~flat)[spread(int(np.sum(~flat)), PROBES)]].astype(np.int16)
+    for index in np.flatnonzero(flat):
+        alike = np.abs(scenes - pixels[index]).max(axis=1) < ALIKE
+        # Any night resembles a black frame, so a dark one has to match nearly all over.
+        glimpsed = alike.mean() > (0.15 if pixels[index].mean() > DIM else 0.8)
+        flat[index] = np.mean(alike.mean(axis=0) < 0.05) > 0.5 and not glimpsed
+    return flat
+
+
+def _views(previews: Array, candidates: Array, least: float) -> list[View]:
+    views: list[View] = []
+    while not views or (len(candidates) > 1 and len(views[-1].members) and len(views) < VIEWS):
+        views.append(find_view(previews, candidates, least))
+        candidates = np.setdiff1d(candidates, views[-1].members)
+    return views[:1] + [view for view in views[1:] if len(view.members)]
+
+
+def _dominant(views: list[View], levels: Array, shares: Array) -> tuple[list[View], list[View]]:
+    """Split the views into those of the dominant camera position, largest first, and the others.
+
+    What is in neither list is a thing that stood before the camera, or a run of smeared frames.
+    """
+    positions: list[list[View]] = []
+    for view in sorted(views, key=lambda view: -len(view.members)):
+        for position in positions:
+            main = position[0]
+            pair = np.array([np.median(levels[each.members], axis=0) for each in (main, view)])
+            pair = pair[..., main.template.grid.inner]
+            dim, bright = np.sort(pair.mean(axis=(1, 2)))
+            infrared = has_colour(pair, np.ones_like(pair[:, 0], bool)).sum() == 1
+            if (
+                edges_line_up(main.template.picture, view.template.picture)
+                or dim < min(DIM, bright / NIGHT)
+                or (infrared and not (main.solid and view.solid))
+            ):
+                position.append(view)
+                break
+            wide = main.template.grid.cover(main.matched.any(axis=0)) >= WIDE
+            shakes = (main.warps != IDENTITY).any(axis=(1, 2)).mean() > 0.5
+            if not (wide and view.solid) or (shakes and np.corrcoef(*pair[:, 1])[0, 1] > SMEARED):
+                break
+        else:
+            positions.append([view])
+    positions.sort(key=lambda position: -sum(shares[view.members].sum() for view in position))
+    least = 0 if positions[0][0].solid else BRIEF * shares.sum()
+    others = [view for position in positions[1:] for view in position]
+    return positions[0], [view for view in others if shares[view.members].sum() > least]
+
+
+def _from_rest(warps: Array, shape: tuple[int, ...]) -> Array:
+    """Restate maps as seen from where the camera rests, or else from the middle of its shake."""
+    if (warps == IDENTITY).all():
+        return warps
+    some = warps[spread(len(warps), MEASURED)]
+    apart = distance(some[:, None], some, shape)
+    near = apart < 2 * STILL
+    resting = near[np.lexsort((-apart.sum(axis=1), near.sum(axis=1)))[-1]]
+    if resting.mean() > RESTING:
+        rest = np.median(some[resting], axis=0)
+    else:
+        # A mean finds the middle of a shake more exactly than a median, once jolts are left out.
+        away = apart[apart.sum(axis=1).argmin()]
+        some = some[away <= 4.5 * np.median(away)]
+        low, high = some.min(axis=0), some.max(axis=0)
+        # A sway between two limits has its middle, more exactly still, halfway between them.
+        bounded = (high - low < BOUNDED * some.std(axis=0)) & (len(some) > PROBES)
+        rest = np.where(bounded, (low + high) / 2, some.mean(axis=0))
+    maps = chain(warps, invert(rest))
+    shifts = np.tile(IDENTITY, (len(maps), 1, 1))
+    shifts[:, :, 2] = (maps - IDENTITY) @ [shape[0] / 2, shape[1] / 2, 1]
+    maps = np.where(distance(maps, shifts, shape)[:, None, None] < TURN, shifts, maps)
+    maps[distance(maps, IDENTITY, shape) < STILL] = IDENTITY
+    return maps
+
+
+def _whole_pixels(warps: Array, factor: int) -> Array:
+    """Round shifts that all lie whole pixels apart at full size, so that none is resampled."""
+    if len(np.unique(warps.round(1), axis=0)) < 4:
+        return warps
+    phases = np.exp(2j * np.pi * factor * warps[:, :, 2])
+    common = phases.mean(axis=0)
+    if np.abs(common).min() < 0.85:
+        return warps
+    shifts = (warps[:, :, :2] == IDENTITY[:, :2]).all(axis=(1, 2))
+    warps[:, :, 2] -= np.angle(common) / (2 * np.pi * factor)
+    whole = np.round(warps[:, :, 2] * factor) / factor
+    near = shifts[:, None] & (np.abs(warps[:, :, 2] - whole) < 0.25 / factor)
+    warps[:, :, 2][near] = whole[near]
+    return warps
+
+
+def _held(warps: Array, shape: tuple[int, ...]) -> Array:
+    """Tell in which samples a camera that does not shake stays put for three in a row."""
+    same = distance(warps[1:], warps[:-1], shape) < 2 * STILL
+    if len(warps) < 3 or same.mean() < 0.7:
+        return np.zeros(len(warps), bool)
+    return np.convolve(same[1:] & same[:-1], np.ones(3)) > 0
