@@ -20,7 +20,7 @@ from benchmarks.timing import DASKBGI, Failed, timed
 from daskbgi import metrics, synthetic
 from daskbgi.core.frames import Array
 from daskbgi.core.sampling import spread
-from daskbgi.io.files import write_image
+from daskbgi.io.pictures import write_image
 from daskbgi.sources import locate
 
 Row = dict[str, Any]

@@ -14,7 +14,7 @@ from benchmarks.cases.large import remux
 from benchmarks.tables import markdown
 from benchmarks.timing import DASKBGI, timed
 from daskbgi import synthetic
-from daskbgi.io.files import write_image
+from daskbgi.io.pictures import write_image
 
 RATE, GOP_SECONDS, GOPS, SEGMENT_GOPS = 5, 2, 10, 5
 SAMPLES, RUNS = 48, 3

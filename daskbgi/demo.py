@@ -9,7 +9,9 @@ from PIL import Image, ImageDraw, ImageFont
 from daskbgi import synthetic
 from daskbgi.core.frames import Array
 from daskbgi.engine.estimate import estimate
-from daskbgi.io.files import check_writable, write_bytes, write_image, writing
+from daskbgi.io.files import check_writable, write_bytes
+from daskbgi.io.locations import writing
+from daskbgi.io.pictures import write_image
 from daskbgi.metrics import evaluate
 
 COMPARISON = "comparison.png"

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from daskbgi.core.errors import InputError, UsageError
 from daskbgi.core.frames import Array
 from daskbgi.core.result import Result
-from daskbgi.io.files import Location
+from daskbgi.io.locations import Location
 
 # Grey levels: a pixel that is further than this from the truth is an error.
 THRESHOLD = 20
@@ -98,7 +98,7 @@ def _pixels(image: Image) -> Array:
 
 
 def _describe(image: Image, pixels: Array, otherwise: str) -> str:
-    from daskbgi.sources.storage import shown
+    from daskbgi.io.locations import shown
 
     name = shown(os.fspath(image)) if isinstance(image, str | os.PathLike) else otherwise
     return f"{name} is {pixels.shape[1]}×{pixels.shape[0]}"

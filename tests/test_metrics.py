@@ -11,7 +11,7 @@ from skimage.transform import downscale_local_mean
 
 from daskbgi import InputError, Result, UsageError, evaluate, synthetic
 from daskbgi.cli import main
-from daskbgi.io.files import write_image
+from daskbgi.io.pictures import write_image
 
 PERFECT = {"age": 0, "eps": 0, "peps": 0, "ceps": 0, "pceps": 0, "auc": 0}
 PERFECT |= {"psnr": 100, "ms_ssim": 1, "cqm": 100}

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from daskbgi.core.frames import Array
-from daskbgi.io.files import write_image
+from daskbgi.io.pictures import write_image
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.cases import new_case
 from daskbgi import synthetic
-from daskbgi.io.files import write_image
+from daskbgi.io.pictures import write_image
 
 _GOP_SECONDS = 2
 # The share of the time for which the scene's object is parked, from the start.

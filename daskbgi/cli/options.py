@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from daskbgi.methods import NAMES
+from daskbgi.methods import NAMES, names
 
 # Skipped inputs named on standard error. `--json` lists them all.
 MOST_NAMED = 10
@@ -27,10 +27,11 @@ def _pairs(context: Any, option: Any, values: tuple[str, ...]) -> dict[str, str]
 inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=click.Path())
 method = click.option(
     "--method",
-    type=click.Choice(NAMES),
+    metavar="NAME",
+    shell_complete=lambda _, __, typed: [name for name in names() if name.startswith(typed)],
     default="auto",
     show_default=True,
-    help="Ours, one of two published ones, or a plain median.",
+    help=f"{', '.join(NAMES)}, or a method that another package installs.",
 )
 start = click.option(
     "--start", metavar="T", help="Seconds or a timecode into the footage, or a date and time."

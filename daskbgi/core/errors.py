@@ -21,3 +21,7 @@ class SetupError(DaskbgiError):
     """Nothing could run: there is no cluster, or no place for the output or the scratch data."""
 
     exit_code = 3
+
+
+class Unreadable(Exception):
+    """One file gives no picture. The message is the reason, without the file's name."""

@@ -17,7 +17,7 @@ from daskbgi.engine.graphs import Surveyed
 from daskbgi.engine.samples import Sampler
 from daskbgi.engine.session import session
 from daskbgi.io import files
-from daskbgi.io.files import Location
+from daskbgi.io.locations import Location
 from daskbgi.methods.params import build
 from daskbgi.runtime.executors import Executor
 from daskbgi.scene import spans

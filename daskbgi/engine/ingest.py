@@ -5,14 +5,11 @@ write each to its final place and the store has no gaps.
 """
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-import fsspec
 import numpy as np
 
 from daskbgi.core.errors import InputError, SetupError, UsageError
@@ -22,11 +19,12 @@ from daskbgi.engine.estimate import Time, describe_input
 from daskbgi.engine.samples import choose, consecutive, frames_of
 from daskbgi.engine.session import job_task, session
 from daskbgi.io import files
-from daskbgi.io.files import Location
+from daskbgi.io.folders import replacing
+from daskbgi.io.locations import Location, writing
+from daskbgi.io.places import Place
 from daskbgi.sources import Problem, locate
 from daskbgi.store import archive
 from daskbgi.store.archive import Draft
-from daskbgi.store.scratch import remove_tree
 
 # The budget: this many frames, or as many as fit in this many bytes, but never fewer than 32
 # bursts, which is what `auto` needs.
@@ -71,9 +69,9 @@ def ingest(
             request = EVERY_FRAME if all_frames else _budget(footage)
             if all_frames and not recording.complete:
                 raise UsageError(f"{source.name} does not hold every frame")
-            _check_room(
-                draft.location, output, request.size(footage) * footage.rows * footage.columns * 3
-            )
+            size = request.size(footage) * footage.rows * footage.columns * 3
+            if shortage := Place.at(draft.location).shortage(size):
+                raise SetupError(f"{output} needs {shortage}")
             jobs = recording.plan(request)
             scans = run.fetch("scan", [job_task(_scan, job) for job in jobs])
             found = [frame for frames, _ in scans for frame in frames]
@@ -119,11 +117,6 @@ def _budget(footage: Footage) -> Request:
     return spread(footage, max(FEWEST_FRAMES, min(MOST_FRAMES, fitting)), BURST)
 
 
-def _check_room(draft: str, output: Location, size: int) -> None:
-    if not files.is_url(draft) and size > (free := shutil.disk_usage(draft).free):
-        raise SetupError(f"{output} needs {size / 1e6:,.1f} MB, but {free / 1e6:,.1f} MB is free")
-
-
 def _scan(items: Iterable[Frame | Problem]) -> tuple[list[Any], list[Problem]]:
     problems: list[Problem] = []
     frames = frames_of(items, problems)
@@ -132,7 +125,7 @@ def _scan(items: Iterable[Frame | Problem]) -> tuple[list[Any], list[Problem]]:
 
 def _write(items: Iterable[Frame | Problem], slots: dict[float, int], draft: Draft) -> int:
     waiting = dict(slots)
-    with files.writing(draft.location):
+    with writing(draft.location):
         array = archive.frames_for_writing(draft)
         for frame in frames_of(items, []):
             if frame.time in waiting and frame.planes[0].shape == array.shape[1:3]:
@@ -145,36 +138,25 @@ def _draft_store(output: Location) -> Iterator[Draft]:
     """Yield where to write. A failure leaves ``output`` as it was."""
     name = os.fspath(output).rstrip("/")
     files.check_writable(name, folder=True)
-    with files.writing(output):
-        filesystem, path = fsspec.url_to_fs(name)
-        occupied = filesystem.exists(path) and bool(filesystem.ls(path))
+    with writing(output):
+        place = Place.at(name)
+        occupied = bool(place.names())
     stamp = archive.stamp_of(name) if occupied else None
     if occupied and stamp is None:
         raise SetupError(f"cannot write {output}: it holds something other than a daskbgi store")
-    if files.is_url(name):
+    if place.is_remote:
         # An object store cannot swap folders, so a finished store there is never written over.
         if stamp and stamp["finished"]:
             raise SetupError(f"cannot write {output}: remove the store that is there first")
-        remove_tree(name)
+        place.remove_tree()
         remote = Draft(name)
         try:
             yield remote
         finally:
             if remote.is_ours():
-                remove_tree(name)
+                place.remove_tree()
         return
-    final = Path(name).resolve()
-    draft, earlier = files.draft_of(final), files.draft_of(final)
-    try:
-        with files.writing(output):
+    with replacing(name) as draft:
+        with writing(output):
             draft.mkdir()
         yield Draft(str(draft))
-        with files.writing(output):
-            if final.exists():
-                final.rename(earlier)
-            draft.rename(final)
-    finally:
-        if earlier.exists() and not final.exists():
-            earlier.rename(final)
-        remove_tree(str(draft))
-        remove_tree(str(earlier))

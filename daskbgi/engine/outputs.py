@@ -7,7 +7,9 @@ from typing import Any
 
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.core.result import Result
-from daskbgi.io.files import encode_image, write_bytes, writing
+from daskbgi.io.locations import writing
+from daskbgi.io.pictures import encode_image
+from daskbgi.io.places import Place
 
 
 def confidence_image(result: Result) -> Array:
@@ -37,15 +39,11 @@ def _clock(begins: str, seconds: float) -> str:
 
 def write_states(folder: str, result: Result) -> None:
     """Write a states folder, and remove the pictures of states that only an earlier run had."""
-    import fsspec
-
-    written = state_files(result)
-    filesystem, path = fsspec.url_to_fs(folder)
     with writing(folder):
-        filesystem.makedirs(path, exist_ok=True)
-        for name, data in written.items():
-            write_bytes(f"{folder.rstrip('/')}/{name}", data)
+        place = Place.at(folder)
+        for name, data in state_files(result).items():
+            (place / name).write(data)
         for number in count(len(result.states)):
-            if not filesystem.exists(stale := f"{path}/state-{number}.png"):
+            if not (stale := place / f"state-{number}.png").exists():
                 break
-            filesystem.rm_file(stale)
+            stale.remove()

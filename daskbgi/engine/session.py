@@ -13,7 +13,7 @@ from dask.delayed import Delayed, delayed
 
 from daskbgi.core.errors import UsageError
 from daskbgi.core.progress import Stopwatch, bar
-from daskbgi.io.files import has_password
+from daskbgi.io.locations import has_password
 from daskbgi.runtime.executors import Executor, executor_for
 from daskbgi.sources import Job, Recording, Source
 

@@ -22,7 +22,7 @@ from daskbgi.fleet.plan.cameras import gather, nothing_found
 from daskbgi.fleet.plan.settings import Pipeline
 from daskbgi.fleet.publish import install
 from daskbgi.fleet.publish.leases import leased
-from daskbgi.io.files import Location, writing
+from daskbgi.io.locations import Location, writing
 from daskbgi.io.places import Place
 from daskbgi.sources.recorders.days import choose_days
 

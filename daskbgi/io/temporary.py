@@ -1,46 +1,43 @@
-"""Private folders that go when their cluster does or, if it was killed, when the next starts."""
+"""Temporary data, which goes when its run ends or, if that was killed, when the next starts."""
 
 import os
-import shutil
-import socket
-import sys
-import tempfile
-import zlib
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager, suppress
+
+from daskbgi.io.owners import DRAFT_END, DRAFT_START, EXPIRY, Owner, owned_name
+from daskbgi.io.places import Place
 
 
 @contextmanager
-def private_folder(parent: Path, name: str) -> Iterator[str]:
-    """Make a folder that only this user can open, and remove those of dead processes beside it."""
-    # On a shared file system a lock may hold on its own host only, so each host keeps to its own.
-    prefix = f"{name}-{zlib.crc32(socket.gethostname().encode()):08x}-"
-    for folder in parent.glob(f"{prefix}*"):
-        with suppress(OSError):
-            if any(folder.iterdir()):  # an empty one may be too new to be locked
-                with _locked(folder):
-                    shutil.rmtree(folder)
-    with ExitStack() as stack:
-        own = tempfile.mkdtemp(prefix=prefix, dir=parent)
-        stack.callback(shutil.rmtree, own, ignore_errors=True)
-        with suppress(OSError):  # where there are no locks, nothing is swept either
-            stack.enter_context(_locked(Path(own)))
-        yield own
+def private_folder(parent: Place, start: str) -> Iterator[Place]:
+    """Make a folder that only this user can open, and remove those of dead processes beside it.
 
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Hold a lock that ends with this process, or raise OSError."""
-    if sys.platform == "win32":
-        raise OSError("folders have no locks")
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    Its name begins with ``start``, as for :func:`daskbgi.io.owners.owned_name`.
+    """
+    sweep(parent)
+    folder = parent / owned_name(start)
     try:
-        if os.fstat(descriptor).st_uid != os.getuid():
-            raise PermissionError(f"{folder} is another user's")
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
+        if not folder.is_remote:  # a bucket has no folders, and its policy says who may read
+            os.mkdir(folder.path, 0o700)
+        yield folder
     finally:
-        os.close(descriptor)
+        folder.remove_tree()
+
+
+def sweep(folder: Place) -> None:
+    """Remove the private folders and drafts in ``folder`` whose owners are dead, where it can."""
+    with suppress(OSError):
+        for name in folder.names():
+            with suppress(OSError):
+                owner = Owner.of(name)
+                if (owner and owner.is_dead()) or _is_stale_draft(folder / name):
+                    (folder / name).remove_tree()
+
+
+def _is_stale_draft(place: Place) -> bool:
+    """Know the draft of a single file by its age, whichever host wrote it: it takes seconds."""
+    named = place.name.startswith(DRAFT_START) and place.name.endswith(DRAFT_END)
+    if not named or place.is_remote or not os.path.isfile(place.path):
+        return False
+    return time.time() - os.path.getmtime(place.path) >= EXPIRY

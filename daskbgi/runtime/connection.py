@@ -19,7 +19,7 @@ import dask
 
 from daskbgi.core.errors import DaskbgiError, SetupError
 from daskbgi.core.version import __version__
-from daskbgi.io.files import Location
+from daskbgi.io.locations import Location
 from daskbgi.runtime.settings import ClusterSettings
 from daskbgi.runtime.workers import ENVIRONMENT, TROUBLE
 

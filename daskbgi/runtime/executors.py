@@ -14,7 +14,7 @@ from dask.system import CPU_COUNT
 from threadpoolctl import threadpool_limits
 
 from daskbgi.core.errors import InputError, SetupError
-from daskbgi.io.files import exists
+from daskbgi.io.places import Place
 
 # Seconds to wait for a scheduler to answer, and then for its first worker.
 CONNECT_SECONDS = 10
@@ -130,7 +130,7 @@ class Cluster:
                     f"worker {worker} cannot see {what} {locations[0]}: "
                     "use a path or URL that all workers share"
                 )
-            if isinstance(answer, ImportError):
+            if isinstance(answer, ImportError | SetupError):
                 raise SetupError(f"worker {worker} lacks a package: {answer}")
 
     def stop(self) -> None:
@@ -141,7 +141,7 @@ class Cluster:
 
 
 def _sees_any(locations: list[str]) -> bool:
-    return any(map(exists, locations))
+    return any(Place.at(location).exists() for location in locations)
 
 
 @contextmanager

@@ -26,6 +26,7 @@ from distributed import Nanny, Scheduler, Security
 from distributed.system import MEMORY_LIMIT
 
 from daskbgi.core.errors import DaskbgiError, SetupError
+from daskbgi.io.places import Place
 from daskbgi.io.temporary import private_folder
 from daskbgi.runtime.settings import ClusterSettings
 from daskbgi.runtime.workers import LOOPBACK
@@ -74,7 +75,8 @@ async def start_scheduler(stack: AsyncExitStack, **place: Any) -> Scheduler:
 
 async def start(settings: ClusterSettings, base: Path, stack: AsyncExitStack) -> Scheduler:
     """Start the cluster, which lasts as long as ``stack``."""
-    folder = stack.enter_context(private_folder(Path(tempfile.gettempdir()), "daskbgi-workers"))
+    temp = Place(tempfile.gettempdir())
+    folder = stack.enter_context(private_folder(temp, "daskbgi-workers-")).path
     dask.config.set({"temporary-directory": folder})
     tempfile.tempdir = folder  # job scripts pass through it
     if not settings.on_queue:

@@ -14,7 +14,8 @@ from dask_jobqueue.core import Job
 from distributed import Scheduler
 
 from daskbgi.core.errors import SetupError
-from daskbgi.io.files import writing
+from daskbgi.io.locations import writing
+from daskbgi.io.places import Place
 from daskbgi.io.temporary import private_folder
 from daskbgi.runtime import queue_jobs
 from daskbgi.runtime.settings import ClusterSettings
@@ -169,7 +170,7 @@ async def queue_workers(
         raise SetupError(f"Slurm misreads the % or \\ in {parent}: set another cluster.job_folder")
     with ExitStack() as stack:
         with writing(f"the workers' keys in {parent} (cluster.job_folder)"):
-            folder = stack.enter_context(private_folder(parent, ".daskbgi-jobs"))
+            folder = stack.enter_context(private_folder(Place(str(parent)), ".daskbgi-jobs-")).path
         stack.enter_context(chdir(folder))
         keys = Path(folder, "keys.pem")
         keys.touch(mode=0o600)

@@ -11,7 +11,7 @@ from daskbgi.core.frames import Array
 from daskbgi.core.progress import bar
 from daskbgi.core.result import Result
 from daskbgi.core.sampling import ASSUMED_RATE, EVERY_FRAME, spread
-from daskbgi.io.files import Location
+from daskbgi.io.locations import Location
 from daskbgi.segmentation.gaussian import Gaussian, agreeing_variance
 from daskbgi.segmentation.reading import ahead, frames_of, mean_of, variance_of
 from daskbgi.segmentation.writers import check_output, write_masks

@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from daskbgi.core.errors import InputError
+from daskbgi.core.errors import InputError, Unreadable
 from daskbgi.core.frames import Array, Frame, to_rgb
 from daskbgi.core.result import Result
 from daskbgi.core.sampling import Request, spread
+from daskbgi.io.locations import shown
+from daskbgi.io.reading import open_file
 from daskbgi.sources import Problem, Recording, read_image
 from daskbgi.sources.listing import absolute
-from daskbgi.sources.recording import Unreadable
-from daskbgi.sources.storage import open_file, shown
 
 # Frames in which to look for the background's size, where the first frame has another.
 SIZE_SAMPLES = 15

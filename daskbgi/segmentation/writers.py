@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -14,15 +13,10 @@ import numpy as np
 
 from daskbgi.core.errors import SetupError, UsageError
 from daskbgi.core.frames import Array
-from daskbgi.io.files import (
-    Location,
-    check_writable,
-    draft_of,
-    encode_image,
-    is_url,
-    suffix_of,
-    writing,
-)
+from daskbgi.io.files import check_writable
+from daskbgi.io.folders import replacing
+from daskbgi.io.locations import Location, is_url, suffix_of, writing
+from daskbgi.io.pictures import encode_image
 from daskbgi.sources.listing import is_media
 from daskbgi.sources.own import MASKS_STAMP, is_own
 
@@ -71,24 +65,13 @@ def _is_our_video(path: Path) -> bool:
 
 def write_masks(output: Location, masks: Iterator[tuple[float, Array]], rate: float) -> int:
     """Write pairs of a time and a boolean mask, and return how many there were."""
-    path = Path(os.path.realpath(output))
-    work = draft_of(path)
     pictures = ((time, mask * np.uint8(255)) for time, mask in masks)
-    with writing(output):
-        try:
-            work.mkdir()
-            if suffix_of(output) in _VIDEOS:
-                count = _write_video(work / "new", pictures, rate, suffix_of(output))
-            else:
-                count = _write_folder(work / "new", pictures)
-            check_output(output, [])  # somebody may have put files there in the meantime
-            if path.is_dir():
-                path.rename(work / "old")
-            (work / "new").replace(path)
-        finally:
-            if (work / "old").exists() and not path.exists():
-                (work / "old").rename(path)
-            shutil.rmtree(work, ignore_errors=True)
+    with replacing(output) as draft, writing(output):
+        if suffix_of(output) in _VIDEOS:
+            count = _write_video(draft, pictures, rate, suffix_of(output))
+        else:
+            count = _write_folder(draft, pictures)
+        check_output(output, [])  # somebody may have put files there in the meantime
     return count
 
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from daskbgi.core.errors import InputError, UsageError
+from daskbgi.core.errors import InputError, Unreadable, UsageError
 from daskbgi.core.frames import Array, Frame
 from daskbgi.core.sampling import ASSUMED_RATE, Footage
+from daskbgi.io.locations import reason_of
 from daskbgi.sources.clock import Moment
 from daskbgi.sources.numbered import Numbered, NumberedFrame, as_rgb, white_of
-from daskbgi.sources.recording import Job, Problem, Unreadable, check_size
-from daskbgi.sources.storage import reason_of
+from daskbgi.sources.recording import Job, Problem, check_size
 from daskbgi.store.archive import open_archive, store_at
 
 _SECRET = re.compile("key|secret|token|password|credential|auth|connection", re.IGNORECASE)

@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from daskbgi.core.errors import InputError
+from daskbgi.core.errors import InputError, Unreadable
 from daskbgi.core.frames import Array
+from daskbgi.io.locations import reason_of, shown
+from daskbgi.io.reading import open_file
 from daskbgi.sources.arrays import check_frame
 from daskbgi.sources.listing import absolute, extension
 from daskbgi.sources.numbered import as_rgb, white_of
-from daskbgi.sources.recording import MAX_PIXELS, Unreadable, check_size
-from daskbgi.sources.storage import open_file, reason_of, shown
+from daskbgi.sources.recording import MAX_PIXELS, check_size
 
 # Pillow has other plugins that run programs, such as Ghostscript.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")

@@ -8,12 +8,12 @@ from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
-from daskbgi.core.errors import InputError
-from daskbgi.io.files import is_url
+from daskbgi.core.errors import InputError, Unreadable
+from daskbgi.io.locations import is_url
+from daskbgi.io.places import Place
+from daskbgi.io.reading import reaching
 from daskbgi.sources.clock import time_in_name
 from daskbgi.sources.own import is_own
-from daskbgi.sources.recording import Unreadable
-from daskbgi.sources.storage import filesystem_of, reaching
 
 # Files in one input: over three months of one camera's ten-second segments.
 MAX_FILES = 1_000_000
@@ -50,7 +50,7 @@ def absolute(location: str | os.PathLike[str]) -> str:
     if not text:
         raise InputError("the name of an input is empty")
     if text.startswith("file://"):
-        return filesystem_of(text)[1]
+        return Place.at(text).path
     return text if is_url(text) else os.path.abspath(os.path.expanduser(text))
 
 
@@ -148,8 +148,11 @@ def _local_folder(folder: str) -> Iterator[Segment]:
 
 
 def _remote(url: str) -> Iterator[Segment]:
-    filesystem, path = filesystem_of(url)
-    filesystem.invalidate_cache()
+    place = Place.at(url)
+    if not place.is_remote:
+        yield from _local(place.path)
+        return
+    filesystem, path = place.filesystem, place.path
     if url.startswith(("http://", "https://")) or filesystem.isfile(path):
         yield Segment(url, size=filesystem.size(path))
         return
@@ -160,12 +163,8 @@ def _remote(url: str) -> Iterator[Segment]:
         root, pattern = path.rstrip("/"), ""
         if not (found := filesystem.find(root, detail=True)):
             raise FileNotFoundError(url)
-    # The prefix keeps a host or a chain of protocols, which the file system's own names lack.
-    prefix = (
-        url[: url.rindex(root.lstrip("/"))] if root.lstrip("/") else url.split("://")[0] + "://"
-    )
     files = {
-        name: Segment(prefix + name.lstrip("/"), size=entry["size"])
+        name: Segment(place.prefix + name.lstrip("/"), size=entry["size"])
         for name, entry in found.items()
         if entry["type"] == "file" and _matches(name[len(root) + 1 :], pattern)
     }

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import RGB, Array, Frame
 from daskbgi.core.sampling import Request
 from daskbgi.sources import clock
-from daskbgi.sources.recording import Job, Recording, Unreadable, job_count
+from daskbgi.sources.recording import Job, Recording, job_count
 
 # Float levels may overshoot their range by this factor, as resampling and noise make them do.
 OVERSHOOT = 1.5

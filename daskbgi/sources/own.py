@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 
-from daskbgi.io.files import MAKER
-from daskbgi.sources.recording import Unreadable
-from daskbgi.sources.storage import open_file, size_of
+from daskbgi.core.errors import Unreadable
+from daskbgi.io.pictures import MAKER
+from daskbgi.io.reading import open_file, size_of
 
 # The comment that marks a video of masks as ours, as ``MAKER`` does a picture.
 MASKS_STAMP = "daskbgi masks, format "

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from daskbgi.core.errors import InputError
+from daskbgi.core.errors import InputError, Unreadable
 from daskbgi.core.frames import Frame
 from daskbgi.core.sampling import Footage, Request
 
@@ -42,10 +42,6 @@ class Job(NamedTuple):
 
     read: Callable[..., Iterator[Frame | Problem]]
     args: tuple[Any, ...]
-
-
-class Unreadable(Exception):
-    """One file gives no picture. The message is the reason, without the file's name."""
 
 
 class Recording(ABC):

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from daskbgi.core.errors import InputError, UsageError
-from daskbgi.io.files import is_url
+from daskbgi.core.errors import InputError, Unreadable, UsageError
+from daskbgi.io.locations import is_url, shown
+from daskbgi.io.reading import reaching
 from daskbgi.sources import listing
 from daskbgi.sources.arrays import Frames, check_frames, open_store
 from daskbgi.sources.clock import Moment
 from daskbgi.sources.listing import Segment
 from daskbgi.sources.own import own_among
-from daskbgi.sources.recording import Problem, Recording, Unreadable, nothing_readable
+from daskbgi.sources.recording import Problem, Recording, nothing_readable
 from daskbgi.sources.stills import Stills
-from daskbgi.sources.storage import reaching, shown
 from daskbgi.store.archive import is_archive
 
 # Recorders leave a few snapshots beside each video; with more stills than this a video, the

@@ -5,21 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import Frame
 from daskbgi.core.sampling import ASSUMED_RATE, Footage
+from daskbgi.io.locations import shown
 from daskbgi.sources import clock
 from daskbgi.sources.images import open_image, pages_of, pixels_of
 from daskbgi.sources.listing import Segment
 from daskbgi.sources.numbered import Numbered, NumberedFrame
-from daskbgi.sources.recording import (
-    Job,
-    Problem,
-    Unreadable,
-    coarse_to_fine,
-    nothing_readable,
-    spares_among,
-)
-from daskbgi.sources.storage import shown
+from daskbgi.sources.recording import Job, Problem, coarse_to_fine, nothing_readable, spares_among
 
 
 class Still(NamedTuple):

@@ -11,7 +11,8 @@ from typing import Any
 from daskbgi.core.errors import InputError, SetupError
 from daskbgi.core.frames import Array
 from daskbgi.core.version import __version__
-from daskbgi.io.files import Location, as_os_error, exists, is_url, writing
+from daskbgi.io.locations import Location, as_os_error, is_url, writing
+from daskbgi.io.places import Place
 
 FORMAT_VERSION = 1
 # Rows in a chunk: a full-width band of whole block locations.
@@ -34,7 +35,7 @@ def is_archive(location: Location) -> bool:
     """Tell whether ``location`` is a zarr folder, ours or not, without importing zarr."""
     name = os.fspath(location).rstrip("/")
     keys = ("zarr.json",) if is_url(name) else ("zarr.json", ".zarray", ".zgroup")
-    return any(exists(f"{name}/{key}") for key in keys)
+    return any((Place.at(name) / key).exists() for key in keys)
 
 
 def _group(location: Location, mode: Any) -> Any:
@@ -83,13 +84,9 @@ def open_archive(location: Location) -> Archive:
 
 def _whole(location: Location, name: str, array: Any) -> bool:
     """Count an array's files, since zarr would read a lost one as black."""
-    import fsspec
-
-    filesystem, path = fsspec.url_to_fs(os.fspath(location))
-    filesystem.invalidate_cache()
-    files = filesystem.ls(f"{path}/{name}", detail=False)
+    files = (Place.at(location) / name).names()
     expected = array.shape[0] if array.shards else 1
-    return sum(os.path.basename(file).startswith("c.") for file in files) >= expected
+    return sum(file.startswith("c.") for file in files) >= expected
 
 
 @dataclass(frozen=True)

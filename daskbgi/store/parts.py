@@ -13,7 +13,7 @@ import zarr
 
 from daskbgi.core.errors import SetupError
 from daskbgi.core.frames import Array, Frame
-from daskbgi.io.files import as_os_error, writing
+from daskbgi.io.locations import as_os_error, writing
 from daskbgi.store.archive import store_at
 from daskbgi.store.layout import Layout
 from daskbgi.store.scratch import Scratch

@@ -83,7 +83,7 @@ class OnWorkers(WorkerPlugin):
 
     def setup(self, worker):
         # On a busy machine, the imports in a first task would take longer than a test's time limit.
-        for module in ("pipeline.estimating", "sources.video", "methods.auto"):
+        for module in ("engine.estimate", "sources.video", "methods.auto"):
             import_module(f"daskbgi.{module}")
 
 

@@ -14,6 +14,7 @@ import sys
 from daskbgi.core.errors import SetupError
 from daskbgi.fleet.publish import install
 from daskbgi.fleet.publish.leases import leased
+from daskbgi.io import folders
 from daskbgi.io.places import Place
 from tests.fleet import bucket as _bucket  # noqa: F401
 from tests.fleet.making import DAY, packed, view
@@ -39,7 +40,7 @@ def publish(output, files, step, fault):
 def main(folder, prefix, fault):
     files = packed(view(2)[:8, :8], size=2000)
     if fault == "kill-without-exchange":
-        install._exchange = lambda *_: False
+        folders._exchange = lambda *_: False
     for step in itertools.count():
         shutil.copytree(f"{folder}/start", f"{folder}/{step}")
         if not (child := os.fork()):

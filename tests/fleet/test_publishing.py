@@ -13,8 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from daskbgi import InputError
-from daskbgi.fleet.publish import install, leases, records
+from daskbgi.fleet.publish import install, records
 from daskbgi.fleet.publish.leases import leased
+from daskbgi.io.owners import EXPIRY
 from daskbgi.io.places import Place
 from tests.conftest import ROOT
 from tests.fleet.bucket import Bucket
@@ -165,7 +166,7 @@ def test_overlapping_runs_on_disk_agree(tmp_path):
     assert litter(tmp_path) == []
 
 
-@pytest.mark.parametrize(("age", "swept"), [(10, False), (leases.EXPIRY + 10, True)])
+@pytest.mark.parametrize(("age", "swept"), [(10, False), (EXPIRY + 10, True)])
 def test_a_run_on_another_host_is_dead_once_it_falls_silent(tmp_path, age, swept):
     scratch = tmp_path / "scratch/daskbgi-run-abc"
     scratch.mkdir(parents=True)

@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import pytest
 
-from daskbgi.io.files import write_image
+from daskbgi.io.pictures import write_image
 from daskbgi.report import HISTORY, CameraCard, NightBar, fleet_page
 
 TODAY = date(2024, 5, 17)

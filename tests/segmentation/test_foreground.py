@@ -13,7 +13,7 @@ from click.testing import CliRunner
 import daskbgi
 from daskbgi import InputError, SetupError, UsageError, synthetic
 from daskbgi.cli import main
-from daskbgi.io.files import write_image
+from daskbgi.io.pictures import write_image
 from daskbgi.segmentation import writers
 from daskbgi.segmentation.gaussian import Gaussian, agreeing_variance
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import daskbgi
-from daskbgi.io.files import write_image
+from daskbgi.io.pictures import write_image
 from daskbgi.sources import locate
 from daskbgi.sources.own import is_own
 from tests.sources.making import numbered, numbers, read, save, scene

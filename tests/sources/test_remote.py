@@ -60,6 +60,6 @@ def test_a_missing_s3fs_is_named(monkeypatch):
     def without_s3fs(url):
         raise ImportError("Install s3fs to access S3")
 
-    monkeypatch.setattr(fsspec, "url_to_fs", without_s3fs)
+    monkeypatch.setattr(fsspec.core, "strip_protocol", without_s3fs)
     with pytest.raises(SetupError, match="install s3fs"):
         locate("s3://bucket/a.mp4")

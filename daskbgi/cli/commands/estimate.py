@@ -42,25 +42,25 @@ def command(
     """
     from daskbgi import estimate
     from daskbgi.engine import outputs
-    from daskbgi.io import files
+    from daskbgi.io import files, pictures
 
     _check_distinct(inputs, [output, confidence, variance, settings["report"]])
-    files.check_writable(output, files.PICTURE_SUFFIXES)
+    files.check_writable(output, pictures.PICTURE_SUFFIXES)
     if confidence:
-        files.check_writable(confidence, files.PICTURE_SUFFIXES)
+        files.check_writable(confidence, pictures.PICTURE_SUFFIXES)
     if variance:
-        files.check_writable(variance, files.FLOAT_SUFFIXES)
+        files.check_writable(variance, pictures.FLOAT_SUFFIXES)
     if states:
         files.check_writable(states, folder=True)
 
     every_state = bool(states or settings["report"])
     result = estimate(list(inputs), states=every_state, progress=options.on_terminal(), **settings)
 
-    files.write_image(output, result.image)
+    pictures.write_image(output, result.image)
     if confidence:
-        files.write_image(confidence, outputs.confidence_image(result))
+        pictures.write_image(confidence, outputs.confidence_image(result))
     if variance:
-        files.write_image(variance, result.variance)
+        pictures.write_image(variance, result.variance)
     if states:
         outputs.write_states(states, result)
     read = result.info["read"]

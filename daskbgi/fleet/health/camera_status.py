@@ -10,6 +10,7 @@ from daskbgi.fleet.publish import latest, records
 from daskbgi.fleet.publish.leases import Lease
 from daskbgi.fleet.publish.records import Record
 from daskbgi.io.places import to_json
+from daskbgi.io.temporary import sweep
 from daskbgi.report import HISTORY
 
 Day = dict[str, Any]
@@ -47,7 +48,8 @@ def update(camera: Camera, outcomes: list[Outcome], lease: Lease) -> list[str]:
         "days": recent,
     }
     (folder / status.STATUS).write(to_json(content))
-    lease.tidy(folder)
+    if not folder.is_remote:  # a bucket has no drafts
+        sweep(folder)
     news = {outcome.date for outcome in outcomes if outcome.state == "done"} | {
         max(asked, default="")
     }

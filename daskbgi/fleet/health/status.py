@@ -10,7 +10,7 @@ from daskbgi.fleet.plan import settings
 from daskbgi.fleet.plan.names import composed
 from daskbgi.fleet.publish.leases import PRIVATE
 from daskbgi.fleet.publish.records import FORMAT, folder_name
-from daskbgi.io.files import Location
+from daskbgi.io.locations import Location
 from daskbgi.io.places import Place
 
 STATUS, LAST_RUN = "status.json", f"{PRIVATE}/last-run.json"

@@ -23,7 +23,7 @@ from pydantic import (
 from daskbgi import methods
 from daskbgi.core.errors import UsageError
 from daskbgi.fleet.plan.names import composed, named_by, suggestion
-from daskbgi.io.files import Location, is_url
+from daskbgi.io.locations import Location, is_url
 from daskbgi.methods import params
 from daskbgi.runtime.settings import ClusterSettings, Count, Seconds
 from daskbgi.sources.recorders import layouts

@@ -9,12 +9,10 @@ has no rename: there it is one zip object, which is unpacked with ``result.json`
 and written last.
 """
 
-import ctypes
+import errno
 import io
 import os
 import secrets
-import shutil
-import sys
 import zipfile
 from contextlib import suppress
 
@@ -22,17 +20,16 @@ from daskbgi.core.errors import DaskbgiError
 from daskbgi.fleet.publish import records
 from daskbgi.fleet.publish.leases import PRIVATE, Lease
 from daskbgi.fleet.publish.records import RECORD, STATES, Files
-from daskbgi.io.files import writing
+from daskbgi.io.folders import swap
+from daskbgi.io.locations import writing
 from daskbgi.io.places import Place
-
-_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 def publish(lease: Lease, folder: str, date: str, files: Files) -> None:
     """Make ``files`` the result of a camera's day, unless a better one is there."""
     day, pending = lease.output / folder / date, _new_pending(lease, folder, date)
     with writing(str(day)):
-        if day.filesystem:
+        if day.is_remote:
             _publish_objects(lease, pending, day, files)
             return
         try:
@@ -44,7 +41,7 @@ def publish(lease: Lease, folder: str, date: str, files: Files) -> None:
             with suppress(OSError):
                 # After an exchange this is the earlier result, which the next run sees to.
                 if _is_ours(pending, files):
-                    shutil.rmtree(pending.path)
+                    pending.remove_tree()
             raise
 
 
@@ -59,7 +56,7 @@ def recover(lease: Lease) -> None:
         left = _pending(lease) / name
         # Another run may be recovering it, and one blocked day must not hold up the others.
         with suppress(OSError, DaskbgiError, zipfile.BadZipFile):
-            if left.filesystem:
+            if left.is_remote:
                 publish(lease, folder, date, _unzip(left.read()))
             else:
                 claimed = _new_pending(lease, folder, date)
@@ -94,33 +91,24 @@ def _install_folder(lease: Lease, pending: Place, day: Place) -> None:
         stored = records.read(day)
         if stored and records.rank(stored) >= records.rank(mine):
             break
-        if not os.path.lexists(day.path):
-            try:
-                os.rename(pending.path, day.path)
-                return
-            except OSError:
-                if not os.path.isdir(day.path):
-                    raise
-        elif not os.path.isdir(day.path) or os.path.islink(day.path):
+        if os.path.islink(day.path) or os.path.isfile(day.path):
             raise NotADirectoryError(0, "something other than a folder has that name")
-        elif not _exchange(pending.path, day.path):
-            aside = _new_pending(lease, *day.path.rsplit("/", 2)[1:])
-            with suppress(FileNotFoundError):
-                os.rename(day.path, aside.path)
-            _install_folder(lease, pending, day)
-            pending = aside
+        aside = _new_pending(lease, day.parent.name, day.name)
+        try:
+            displaced = swap(pending.path, day.path, aside.path)
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise
+            _install_folder(lease, aside, day)  # another run came between two renames
+            continue
+        if displaced is None:
+            return
+        pending = Place(displaced)
     for name in pending.names():
         if name not in records.OWN_NAMES and not name.startswith(".daskbgi-"):
             os.makedirs(day.path, exist_ok=True)
             os.rename((pending / name).path, (day / name).path)  # somebody's own file
-    shutil.rmtree(pending.path, ignore_errors=True)
-
-
-def _exchange(first: str, second: str) -> bool:
-    """Swap two folders in one step, where the system can: on Linux, but not over NFS."""
-    call = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
-    paths = _AT_FDCWD, os.fsencode(first), _AT_FDCWD, os.fsencode(second)
-    return call is not None and call(*paths, _RENAME_EXCHANGE) == 0
+    pending.remove_tree()
 
 
 def _publish_objects(lease: Lease, pending: Place, day: Place, files: Files) -> None:

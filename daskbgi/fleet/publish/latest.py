@@ -13,7 +13,7 @@ from daskbgi.fleet.publish.records import BACKGROUND, PREVIEW, Record
 from daskbgi.history import pictures
 from daskbgi.history.merging import fill_in, merge
 from daskbgi.history.verdicts import StoredDay, judge, usable
-from daskbgi.io.files import encode_image
+from daskbgi.io.pictures import encode_image
 from daskbgi.io.places import Place, to_json
 from daskbgi.report import HISTORY
 

@@ -5,24 +5,23 @@ A lease locks nothing: runs may overlap, and none ever waits for another.
 
 import os
 import secrets
-import socket
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-import psutil
-
 from daskbgi.core.errors import SetupError
-from daskbgi.io.files import check_writable, is_url, writing
+from daskbgi.io.files import check_writable
+from daskbgi.io.locations import is_url, writing
+from daskbgi.io.owners import Owner
 from daskbgi.io.places import Place, to_json
-from daskbgi.store.scratch import remove_tree
+from daskbgi.io.temporary import sweep
 
 PRIVATE = ".daskbgi"
-# Seconds between signs of life, and without one before a run on another host counts as dead.
-HEARTBEAT, EXPIRY = 60, 900
+# Seconds between signs of life, which tell runs on other hosts that this one goes on.
+HEARTBEAT = 60
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,6 @@ class Lease:
     output: Place
     name: str
     scratch: str | None
-    started: float = field(default_factory=time.time)
 
     @property
     def runs(self) -> Place:
@@ -40,10 +38,8 @@ class Lease:
 
     def renew(self) -> None:
         """Say that this run is alive."""
-        process = psutil.Process()
-        holder = {"host": _host(), "pid": process.pid, "born": process.create_time()}
         signs = {"seen": time.time(), "scratch": self.scratch}
-        (self.runs / self.name).write(to_json(holder | signs))
+        (self.runs / self.name).write(to_json(Owner.current()._asdict() | signs))
 
     def is_rival(self, run: str) -> bool:
         """Tell whether ``run`` is another run that is still alive."""
@@ -55,20 +51,10 @@ class Lease:
             holder = (self.runs / run).read_json()
             if not run.startswith(".") and not _is_alive(holder):
                 if str(holder.get("scratch")).endswith(f"/{_scratch_name(run)}"):
-                    remove_tree(holder["scratch"])
+                    Place.at(holder["scratch"]).remove_tree()
                 (self.runs / run).remove()
-        self.tidy(self.runs)
-        self.tidy(self.output)
-
-    def tidy(self, folder: Place) -> None:
-        """Remove the drafts of single files that a killed run left in ``folder``."""
-        if folder.filesystem:
-            return
-        for entry in folder.entries():
-            if entry.name.startswith(".daskbgi-") and entry.name.endswith(".part"):
-                grace = EXPIRY if any(map(self.is_rival, self.runs.names())) else 0
-                if entry.modified < self.started - grace:
-                    (folder / entry.name).remove()
+        sweep(self.runs)
+        sweep(self.output)
 
 
 @contextmanager
@@ -99,7 +85,7 @@ def leased(output: Place, scratch: str | None) -> Iterator[Lease]:
         done.set()
         keeper.join()
         if lease.scratch:
-            remove_tree(lease.scratch)
+            Place.at(lease.scratch).remove_tree()
         with suppress(OSError):
             (lease.runs / name).remove()
 
@@ -108,22 +94,6 @@ def _scratch_name(run: str) -> str:
     return f"daskbgi-run-{run}"
 
 
-def _host() -> str:
-    """Name the set of process numbers that this process sees. Containers may share a host name."""
-    with suppress(OSError):
-        return f"{socket.gethostname()} {os.readlink('/proc/self/ns/pid')}"
-    return socket.gethostname()
-
-
 def _is_alive(holder: dict[str, Any]) -> bool:
-    if holder.get("host") != _host():
-        return time.time() - holder.get("seen", 0) < EXPIRY
-    try:
-        process = psutil.Process(holder["pid"])
-        # A step of the clock shifts the time of birth, and a reused number is far younger.
-        same = abs(process.create_time() - holder["born"]) < HEARTBEAT
-        return same and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-    except psutil.AccessDenied:
-        return True
+    owner = Owner(holder.get("host", ""), holder.get("pid", 0), holder.get("born", 0))
+    return not owner.is_dead(silence=time.time() - holder.get("seen", 0))

@@ -18,7 +18,7 @@ from daskbgi.core.errors import InputError
 from daskbgi.core.result import Result
 from daskbgi.engine import outputs
 from daskbgi.history import pictures
-from daskbgi.io.files import encode_image
+from daskbgi.io.pictures import encode_image
 from daskbgi.io.places import Place, to_json
 from daskbgi.sources.recorders.search import File
 

@@ -10,10 +10,12 @@ from typing import IO, Any, NamedTuple
 
 import av
 
+from daskbgi.core.errors import Unreadable
+from daskbgi.io.locations import reason_of
+from daskbgi.io.reading import open_file, size_of
 from daskbgi.sources.clock import EPSILON
 from daskbgi.sources.listing import extension
-from daskbgi.sources.recording import Unreadable, check_size
-from daskbgi.sources.storage import open_file, reason_of, size_of
+from daskbgi.sources.recording import check_size
 from daskbgi.sources.video.facts import UNKNOWN, Key, Mark
 
 # Formats with no index, in which a byte position is the only exact way to a keyframe.

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import Array, Frame
+from daskbgi.io.locations import shown
 from daskbgi.sources.clock import timecode
-from daskbgi.sources.recording import Problem, Unreadable
-from daskbgi.sources.storage import shown
+from daskbgi.sources.recording import Problem
 from daskbgi.sources.video.demuxer import open_video
 from daskbgi.sources.video.facts import START, VideoFacts
 from daskbgi.sources.video.planes import planes_of

@@ -7,10 +7,10 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from daskbgi.core.sampling import Footage, Request
+from daskbgi.io.locations import shown
 from daskbgi.sources.clock import Moment
 from daskbgi.sources.listing import Segment
 from daskbgi.sources.recording import Job, Problem, Recording, job_count, share_out, spares_among
-from daskbgi.sources.storage import shown
 from daskbgi.sources.video.jobs import FileShare, Order, Visit, read_videos
 from daskbgi.sources.video.timeline import Timeline
 from daskbgi.sources.video.wants import KEY_COST, Latitude, cost, runs

@@ -8,12 +8,12 @@ from itertools import islice
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import Array
-from daskbgi.io.files import is_url
+from daskbgi.io.locations import is_url, shown
 from daskbgi.sources import clock
 from daskbgi.sources.listing import Segment
-from daskbgi.sources.recording import Problem, Unreadable, nothing_readable
-from daskbgi.sources.storage import shown
+from daskbgi.sources.recording import Problem, nothing_readable
 from daskbgi.sources.video.demuxer import Demuxer, open_video
 from daskbgi.sources.video.facts import UNKNOWN, VideoFacts
 from daskbgi.sources.video.jobs import FileShare

@@ -1,4 +1,4 @@
-"""Opening one local file or fsspec URL for reading, and naming it without its secrets."""
+"""Opening one local file or fsspec URL for reading."""
 
 import io
 import os
@@ -9,28 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from daskbgi.core.errors import DaskbgiError, InputError, SetupError
-from daskbgi.io.files import is_url
-from daskbgi.sources.recording import Unreadable
+from daskbgi.core.errors import DaskbgiError, InputError, SetupError, Unreadable
+from daskbgi.io.locations import is_url, reason_of, shown
+from daskbgi.io.places import Place
 
 # Bytes in a remote read: at least a header's worth, and at most a second's worth of transfer.
 SMALLEST_READ, LARGEST_READ = 32 * 1024, 8 * 1024 * 1024
 # Remote reads that are kept, since a header, and the way to a keyframe, are read twice.
 KEPT_READS = 16
-
-
-def shown(text: str) -> str:
-    """Return ``text`` on one line, without the password or signed query of any URL in it."""
-    text = re.sub(r"(?<=://)[^/\s]*@", "", text)
-    text = re.sub(r"(https?://[^?\s]*)\?[^\s'\"]*", r"\1", text)
-    return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
-def reason_of(error: Exception) -> str:
-    """Say in a few words why a read failed."""
-    if isinstance(error, FileNotFoundError):
-        return "no such file or folder"
-    return shown(getattr(error, "strerror", None) or str(error) or type(error).__name__)
 
 
 @contextmanager
@@ -41,11 +27,12 @@ def reaching(location: str) -> Iterator[None]:
     """
     try:
         yield
+    except SetupError as error:
+        if isinstance(error.__cause__, ValueError):  # no such protocol
+            raise InputError(str(error)) from None
+        raise
     except (DaskbgiError, Unreadable, MemoryError):
         raise
-    except ImportError as error:
-        remedy = "install s3fs" if location.startswith("s3") else reason_of(error)
-        raise SetupError(f"cannot read {shown(location)}: {remedy}") from error
     except Exception as error:  # each file system has errors of its own
         cause = error.__cause__  # fsspec reports any HTTP failure as a missing file
         absent = getattr(cause, "status", None) in (403, 404, 410)
@@ -59,13 +46,6 @@ def reaching(location: str) -> Iterator[None]:
         raise InputError(f"cannot read {shown(location)}: {reason}") from None
 
 
-def filesystem_of(url: str) -> tuple[Any, str]:
-    """Return the fsspec file system of ``url``, and the path within it."""
-    import fsspec
-
-    return fsspec.url_to_fs(url)  # type: ignore[no-any-return]
-
-
 @contextmanager
 def open_file(location: str, size: int | None = None, whole: bool = False) -> Iterator[IO[bytes]]:
     """Open a file that is not empty, or raise Unreadable.
@@ -74,14 +54,15 @@ def open_file(location: str, size: int | None = None, whole: bool = False) -> It
     """
     file: Any
     with reaching(location):
-        if is_url(location):
-            filesystem, path = filesystem_of(location)
+        place = Place.at(location)
+        if place.is_remote:
+            filesystem, path = place.filesystem, place.path
             if whole:
                 file = io.BytesIO(filesystem.cat_file(path))
             else:
                 file = _RemoteFile(filesystem, path, size or filesystem.size(path))
-        elif stat.S_ISREG(os.stat(location).st_mode):  # a pipe would block for ever
-            file = open(location, "rb")  # noqa: SIM115
+        elif stat.S_ISREG(os.stat(place.path).st_mode):  # a pipe would block for ever
+            file = open(place.path, "rb")  # noqa: SIM115
         else:
             raise Unreadable("not a regular file")
     try:
