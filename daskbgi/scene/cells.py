@@ -15,6 +15,8 @@ CELL = 8  # pixels: small enough to fit the gaps in a crowd
 MATCH = 0.8  # correlation that unrelated cells rarely reach
 FAINT = 0.2  # levels, root mean square: weaker detail is rounding and compression
 OVERLAY = 0.13  # share of the height, at the top and at the bottom, where clocks and names are put
+EXACT = 2.0  # levels within which a cell repeats if neither it nor the light has changed
+UNCHANGED = 0.1  # share of the cells that repeat so in one light, and never by chance
 ZONES = 4  # a side: the coarse grid on which evidence has to be spread
 
 
@@ -61,6 +63,14 @@ def median_where(values: Array, chosen: Array) -> Array:
     count = np.broadcast_to(np.sum(chosen, axis=-1, keepdims=True), (*ordered.shape[:-1], 1))
     middle = np.concatenate([np.maximum(count - 1, 0) // 2, count // 2], axis=-1)
     return np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1)
+
+
+def otsu(values: Array) -> float:
+    """Return the highest value of the lower of the two groups that they fall into (Otsu, 1979)."""
+    ordered = np.sort(values)
+    sizes = np.arange(1, len(ordered))
+    sums = np.cumsum(ordered - ordered.mean())[:-1]
+    return ordered[np.argmax(sums**2 / (sizes * sizes[::-1]))]
 
 
 def cut(pictures: Array) -> Array:
@@ -115,6 +125,21 @@ def consensus(cells: Array, matches: Array) -> Array:
     group[every, leader] = group.any(axis=1)
     group /= np.maximum(group.sum(axis=1, keepdims=True), 1)
     return (group[:, None] @ cells)[:, 0]
+
+
+def repeating(first: Array, second: Array) -> Array:
+    """Return the share of cells that repeat exactly, for each pair of two sets of cell levels.
+
+    Black and white cells do not count, as they are the same in any light.
+    """
+    telling = (first.max(axis=1) > 5 * EXACT) & (first.min(axis=1) < 255 - 5 * EXACT)
+    same = np.array([np.abs(second - one).max(axis=1) < EXACT for one in first])
+    return (same & telling[:, None]).mean(axis=2)
+
+
+def same_light(first: Array, second: Array) -> Array:
+    """Tell which pairs of two sets of cell levels (samples, 3, cells) are in exactly one light."""
+    return repeating(first, second) > UNCHANGED
 
 
 class Grid:

@@ -18,6 +18,11 @@ class Scene:
     states
         Each sample's lighting state, int (samples,). 0 is the state to show, and -1 marks a
         sample that does not show the dominant view.
+    labels, kinds
+        For each state, its plain name, and whether it is a ``day``, a ``night`` or ``infrared``.
+    typical
+        bool (samples,): whether the sample has the usual light of its state, and is not from
+        twilight or fog.
     warps
         None for a steady camera. Otherwise float (samples, 2, 3): the affine map from (row,
         column, 1) of the common view to (row, column) in each sample. The unit is the preview
@@ -27,15 +32,21 @@ class Scene:
     gains
         None if the exposure is constant. Otherwise float (samples, 3): the factors that bring
         each sample's red, green and blue to the typical exposure of its state.
-    grey
-        The states that show the scenery without colour, as infrared does.
+    matched
+        bool (samples, cells): the cells in which a sample surely shows the scenery.
+    uneven
+        The states whose light changes from place to place, and not just as a whole.
     """
 
     states: Array
+    labels: list[str]
+    kinds: list[str]
+    typical: Array
     warps: Array | None = None
     warnings: list[str] = field(default_factory=list)
     gains: Array | None = None
-    grey: tuple[int, ...] = ()
+    matched: Array | None = None
+    uneven: tuple[int, ...] = ()
 
 
 def shares_of(times: Array) -> Array:

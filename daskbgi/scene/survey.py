@@ -1,16 +1,26 @@
 """Sort the samples of a recording by view and by light."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from daskbgi.core.errors import InputError
 from daskbgi.core.frames import Array
 from daskbgi.scene.cells import CELL, grid, levels, spread
 from daskbgi.scene.light import states as lighting
-from daskbgi.scene.light.exposure import Light, measure
-from daskbgi.scene.registration.dominant_view import frame
+from daskbgi.scene.light.exposure import gains, measure
+from daskbgi.scene.light.kinds import DAY, kinds_of
+from daskbgi.scene.light.weather import clarity, is_uneven, typical
+from daskbgi.scene.registration.dominant_view import blank, dominant_view
 from daskbgi.scene.registration.warping import IDENTITY, warp_all
 from daskbgi.scene.scene import DROPPED, Scene, shares_of
 
 GLANCE = 128  # samples that have to look steady and evenly lit for the others to be taken as such
+
+_BLANK = "are blank (darkness, thick fog or something before the lens) and were left out"
+_ELSEWHERE = "show another view (the camera was moved, or two cameras are mixed) and were left out"
+_BUMPED = "were taken with the camera slightly moved, and were aligned to the rest"
+_LOST = "little fixed scenery was found: the camera may move, or the scene is hardly ever seen"
 
 
 def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
@@ -32,42 +42,87 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
     """
     count, _, rows, columns = previews.shape
     times = np.asarray(times, float)
-    plain = Scene(np.zeros(count, int))
-    if count < 2 or min(rows, columns) < 3 * CELL:
+    plain = Scene(np.zeros(count, int), [DAY], [DAY], np.ones(count, bool))
+    if min(rows, columns) < 3 * CELL:
         return plain
     if count > 2 * GLANCE:
         some = spread(count, GLANCE)
         glance = survey(previews[some], times[some], factor)
-        if not glance.states.any() and glance.warps is None and glance.gains is None:
-            return Scene(plain.states, warnings=glance.warnings)
+        if not glance.states.any() and glance.warps is None and glance.gains is None and not glance.uneven:
+            return replace(plain, labels=glance.labels, kinds=glance.kinds, warnings=glance.warnings)
+    brightness = levels(previews)
+    empty = blank(previews, brightness)
+    kinds = np.full(count, "", object)
+    kinds[~empty] = kinds_of(_part(previews, ~empty), brightness[~empty])
+    if count == 1:
+        return replace(plain, labels=[str(kinds[0])], kinds=[str(kinds[0])])
 
-    brightness, cells, shares = levels(previews), grid(rows, columns), shares_of(times)
-    framing = frame(previews, brightness, times, factor)
-    labels, lights = np.full(count, -1), []
-    for members, matched, warps in framing.groups:
-        for index in np.flatnonzero((warps != IDENTITY).any(axis=(1, 2))):
-            aligned = warp_all(previews[members[[index]]], warps[[index]])
-            brightness[members[index]] = levels(aligned)[0]
-        lights.append(measure(brightness[members], matched, cells))
-        found = lighting.group(lights[-1])
-        labels[members] = np.where(found < 0, -1, found + labels.max() + 1)
+    shares, cells = shares_of(times), grid(rows, columns)
+    states, warps = np.full(count, DROPPED), np.tile(IDENTITY, (count, 1, 1))
+    matched, bumped = np.zeros((count, len(cells.inner)), bool), np.zeros(count, bool)
+    names, lost = sorted(set(kinds[~empty])), []
+    # Day and night share too little detail to be aligned to each other, so each has its own view.
+    for number, kind in enumerate(names):
+        own = np.flatnonzero(kinds == kind)
+        try:
+            view = dominant_view(_part(previews, own), brightness[own], shares[own], factor)
+        except InputError:
+            if 2 * len(own) >= np.sum(~empty):
+                raise
+            continue
+        warps[own], matched[own], bumped[own] = view.warps, view.matched, view.bumped
+        lost.append(view.lost)
+        own, templates = own[view.kept], view.templates[view.kept]
+        brightness[own] = levels(warp_all(_part(previews, own), templates))
+        light = measure(brightness[own], matched[own], cells)
+        room = lighting.MOST - (states.max() + 1) - (len(names) - number - 1)
+        # A whole day has sun and cloud, and a whole night has lamps that go off. Each stays one.
+        found = lighting.split(light, room if len(names) == 1 else 1)
+        states[own] = states.max() + 1 + _borrow(found, times[own])
+    if states.max() < 0:
+        raise InputError("the camera moves throughout, and a background needs a fixed camera")
 
-    kept, matched, _ = map(np.concatenate, zip(*framing.groups, strict=True))
-    light = Light(*map(np.concatenate, zip(*lights, strict=True)))
-    states, gains, grey = np.full(count, DROPPED), np.ones((count, 3), np.float32), []
-    if labels.max() >= 0:
-        states[kept] = lighting.rank(labels[kept], light, shares[kept])
-    for state in range(states.max() + 1):
-        own = states[kept] == state
-        # Against its own state a sample's light is even, where against all it need not be.
-        members = kept[own] if states.max() else kept
-        alone = measure(brightness[members], matched[own], cells) if states.max() else light
-        gains[members] = lighting.gains(alone, shares[members])
-        if light.colour[own].mean() < 0.5:
-            grey.append(state)
-    states[kept] = _borrow(states, times)[kept]
-    drifts = gains if (gains != 1).any() else None
-    return Scene(states, framing.warps, framing.warnings, drifts, tuple(grey))
+    members = states == np.arange(states.max() + 1)[:, None]
+    factors, usual, uneven = np.ones((count, 3), np.float32), states >= 0, []
+    details = np.ones(len(members))
+    for number, state in enumerate(members):
+        light = measure(brightness[state], matched[state], cells)
+        uneven.append(len(names) > 1 or is_uneven(brightness[state], light.gain, matched[state], cells))
+        if uneven[-1] or len(members) > 1:
+            sizes = clarity(previews[state])
+            details[number] = np.quantile(sizes, 0.8)
+        if uneven[-1]:
+            usual[state] = typical(brightness[state], sizes)
+        else:
+            factors[state] = gains(light, shares[state])
+    of_state = [str(kinds[state][0]) for state in members]
+    order = lighting.rank(of_state, members.sum(axis=1), members @ shares, details)
+    of_state, members = [of_state[index] for index in order], members[order]
+    level = np.array([np.median(brightness[state].mean(axis=(1, 2))) for state in members])
+
+    notes = {_BLANK: empty, _ELSEWHERE: ~empty & (states < 0), _BUMPED: bumped & (states >= 0)}
+    return Scene(
+        np.where(states < 0, DROPPED, members.argmax(axis=0)),
+        lighting.labels(of_state, level + 1),
+        of_state,
+        usual,
+        warps if (warps != IDENTITY).any() else None,
+        [_note(which, times, text) for text, which in notes.items() if which.any()]
+        + [_LOST] * all(lost),
+        factors if (factors != 1).any() else None,
+        matched,
+        tuple(np.flatnonzero(np.array(uneven)[order]).tolist()),
+    )
+
+
+def _part(previews: Array, which: Array) -> Array:
+    """Return ``previews[which]``, without a copy if that is all of them."""
+    return previews if len(np.arange(len(previews))[which]) == len(previews) else previews[which]
+
+
+def _note(which: Array, times: Array, text: str) -> str:
+    first, last = times[which][[0, -1]]
+    return f"{which.sum()} of {len(which)} samples, from {first:.0f} s to {last:.0f} s, {text}"
 
 
 def _borrow(states: Array, times: Array) -> Array:

@@ -5,20 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
 from daskbgi.core.frames import RGB, Array, Colour, Frame, to_rgb
+from daskbgi.core.preview import preview_factor, shrink
 
-# The most pixels in a preview. Twice as many lines gave no better backgrounds.
-PREVIEW_PIXELS = 45_000
 # Bytes of RGB in one band over all samples: what a tile task may have to hold.
 TILE_BYTES = 48 << 20
-
-
-def preview_factor(rows: int, columns: int) -> int:
-    """Return how many times smaller a preview is: 1, or even, so that 4:2:0 chroma divides too."""
-    ratio = math.sqrt(rows * columns / PREVIEW_PIXELS)
-    return 1 if ratio <= 1 else 2 * math.ceil(ratio / 2)
 
 
 @dataclass(frozen=True)
@@ -102,9 +94,5 @@ class Layout:
                 if piece.shape != (rows, columns):
                     band[:height, width:] = piece[:, -1:]
                     band[height:] = band[height - 1]
-            small.append(_shrink(plane, self.factor // step))
+            small.append(shrink(plane, self.factor // step))
         return to_rgb(small, self.colour)
-
-
-def _shrink(plane: Array, factor: int) -> Array:
-    return plane if factor == 1 else np.asarray(Image.fromarray(plane).reduce(factor))

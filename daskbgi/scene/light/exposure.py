@@ -12,9 +12,12 @@ BLACK = 2.0  # levels added before a logarithm, so that noise in the dark stays 
 CLIPPED = 245  # level of a cell above which it no longer follows the light
 DARK = 12.0  # level under which noise and glare outweigh the light
 MEASURED = 128  # samples at most that set a cell's usual level
-GREY = 3.0  # levels of colour, beyond a uniform tint, that infrared pictures stay under
-COLOURED = 0.15  # share of the scenery that has colour in a colour picture
-PARKED = 0.35  # share of the picture that parked things cover at most
+EVEN = 2.5  # times its scatter over the cells that a change of exposure has to be
+HELD = 0.35  # share of a state's time at one exposure that makes it the typical one
+DRIFTING = 0.07  # logarithm of a gain that few samples reach if the exposure is constant
+STEADY = 0.012  # logarithm of a gain that is not worth dividing out: 1.5 levels at mid-grey
+OFTEN = 0.15  # share of the samples that have to reach such a gain for the exposure to drift
+SEEN = 0.25  # share of the cells from which a lone sample's gain is believed
 
 
 class Light(NamedTuple):
@@ -23,8 +26,6 @@ class Light(NamedTuple):
     gain: Array  # (samples, 3): logarithm of the exposure, against the usual
     scatter: Array  # (samples,): how far the cells depart from that gain, as a median
     pattern: Array  # (samples, zones): logarithm of each zone's brightness, beyond the gain
-    colour: Array  # (samples,): whether the scenery shows in colour
-    tinted: Array  # (samples,): whether anything does, which rules out infrared
     level: Array  # (samples,): brightness of the scenery
     seen: Array  # (samples,): share of the cells that told all this
 
@@ -63,45 +64,32 @@ def measure(levels: Array, matched: Array, grid: Grid) -> Light:
     zones = [(rest[:, zone], seen[:, zone]) for zone in grid.zones.T > 0 if zone.any()]
     pattern = [np.where(m.sum(axis=1) >= 2, median_where(r, m), np.nan) for r, m in zones]
     level = bright.mean() * np.exp(measured.mean(axis=1) + np.nan_to_num(pattern).mean(axis=0))
-    return Light(
-        measured,
-        scatter,
-        np.transpose(pattern),
-        has_colour(levels[..., grid.inner], matched[:, grid.inner]),
-        _colours(levels).max(axis=(1, 2)) > 4 * GREY,
-        level,
-        seen.mean(axis=1),
-    )
+    return Light(measured, scatter, np.transpose(pattern), level, seen.mean(axis=1))
 
 
-def has_colour(levels: Array, matched: Array) -> Array:
-    """Tell which samples show the scenery in colour, and not in infrared or another grey.
+def gains(light: Light, shares: Array) -> Array:
+    """Return the factors (samples, 3) that bring the samples of a state to its typical exposure.
 
-    Coloured things in front of grey scenery do not count: the colour has to repeat from sample
-    to sample, in cells that the all-grey samples show as well or over more than a parked thing.
+    That is one that was held for long, or else the median, and so never lies between two. Samples
+    that show more count more, as a camera's automatic exposure follows what stands before it.
     """
-    colours = _colours(levels)
-    grey = (np.abs(colours).max(axis=1) > GREY).mean(axis=1) < COLOURED / 2
-    shared = matched[~grey] & (4 * matched[grey].sum(axis=0) >= grey.sum())
-    known = shared.sum(axis=0) >= np.clip(len(shared), 1, 3)
-    # A few grey samples are more likely a clear view of grey scenery than a night.
-    share = 2 * PARKED if 0 < grey.sum() < max(len(grey) / 5, min(3, len(shared) - 1)) else COLOURED
-    needed = share * max(known.sum(), len(known) / (3 if len(shared) > 2 else 1.5))
-    in_shared = np.sum(known & _lasting(colours[~grey], shared)) > needed
-    all_over = len(shared) > 5 and _lasting(colours[~grey], shared | True).mean() > PARKED
-    return ~grey & (in_shared or all_over)
-
-
-def _colours(levels: Array) -> Array:
-    """Return how far each channel of each cell departs from its sample's uniform tint."""
-    brightness = levels.mean(axis=1, keepdims=True)
-    return levels - np.median(levels / (brightness + 1e-3), axis=2, keepdims=True) * brightness
-
-
-def _lasting(colours: Array, chosen: Array) -> Array:
-    """Find the cells that lean to one colour in nearly all of the chosen samples."""
-    leaning = np.concatenate([colours > GREY, colours < -GREY], axis=1) & chosen[:, None]
-    return leaning.sum(axis=0).max(axis=0) > 0.75 * chosen.sum(axis=0)
+    known = np.isfinite(light.level)
+    if not known.any():
+        return np.ones_like(light.gain)
+    level = light.gain[known].mean(axis=1)
+    weights = (shares * (1 + light.seen) ** 6)[known]
+    middle = np.quantile(level, 0.5, weights=weights, method="inverted_cdf")
+    some = level[spread(len(level), MEASURED)]
+    held = (np.abs(some[:, None] - level) < STEADY) @ weights
+    if held.max() > HELD * weights.sum():
+        middle = some[held.argmax()]
+    away = np.median(light.gain[known][np.abs(level - middle) < STEADY / 2], axis=0) - light.gain
+    # Shade from things in front darkens unevenly, and must not be brightened into scenery.
+    size = np.abs(away).max(axis=1)
+    clear = size > np.maximum(STEADY, EVEN * light.scatter)
+    if np.mean(clear & (size > DRIFTING)) < OFTEN:
+        clear = (size > np.maximum(DRIFTING, 2 * EVEN * light.scatter)) & (light.seen > SEEN)
+    return np.exp(np.where(clear[:, None], away, 0))
 
 
 def _seen(change: Array, usual: Array, matched: Array) -> Array:

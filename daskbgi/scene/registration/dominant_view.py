@@ -6,18 +6,15 @@ import numpy as np
 
 from daskbgi.core.frames import Array
 from daskbgi.scene.cells import detail, grid, spread
-from daskbgi.scene.light.exposure import MEASURED, has_colour
-from daskbgi.scene.light.states import DIM
-from daskbgi.scene.light.transfer import ALIKE
 from daskbgi.scene.registration.alignment import STILL, TURN
 from daskbgi.scene.registration.travel import TRAVEL, refuse_travel
 from daskbgi.scene.registration.view_search import PROBES, WIDE, View, find_view
 from daskbgi.scene.registration.views import REAIMED, edges_line_up, has_features
 from daskbgi.scene.registration.warping import IDENTITY, chain, distance, invert
-from daskbgi.scene.scene import shares_of
 
 SHAKE = 0.6  # pixels at full size: a camera that moves less is steady
 FINEST = 0.09  # preview pixels: a smaller movement cannot be told from compression and shadows
+POSES = 128  # samples at most from which the resting position is found
 VIEWS = 6  # searched for at most
 FLAT = 1.0  # levels by which a cell of a blank picture may differ from the mean of its neighbours
 BUMPED = 0.03  # share of the width: a camera that stays this far away lacks too much of the view
@@ -28,30 +25,28 @@ BRIEF = 0.1  # share of the time for which a slow crowd can pass for a view of i
 NIGHT = 2.5  # ratio of brightness beyond which two pictures of one view may share no detail
 
 
-_NOTES = (
-    "are blank (dark, or the lens was covered) and were left out",
-    "show another view (the camera was moved, or two cameras are mixed) and were left out",
-    "were taken with the camera slightly moved, and were aligned to the rest",
-)
+ALIKE = 10  # levels within which two pictures of a place agree
+DIM = 50  # level under which a picture is dark
 
 
-class Framing(NamedTuple):
-    """The samples to keep, with ``warps`` and ``warnings`` as in a Scene.
+class DominantView(NamedTuple):
+    """What became of each sample, in arrays whose first axis is the samples."""
 
-    Each of the ``groups`` has a template of its own, as day and night may: it holds the numbers
-    of its samples, the template's cells that each one shows, and their maps from the template.
+    kept: Array  # whether it is not known to show something else
+    bumped: Array  # whether the camera rested in a slightly different position
+    warps: Array  # as in a Scene
+    templates: Array  # its map from the template that it was matched with
+    matched: Array  # the cells of that template which it shows
+    lost: bool  # whether little fixed scenery was found at all
+
+
+def dominant_view(previews: Array, levels: Array, shares: Array, factor: int) -> DominantView:
+    """Keep the dominant view, and every sample that is not known to show something else.
+
+    ``shares`` is the part of the recording that each sample stands for.
     """
-
-    groups: list[tuple[Array, Array, Array]]
-    warps: Array | None
-    warnings: list[str]
-
-
-def frame(previews: Array, levels: Array, times: Array, factor: int) -> Framing:
-    """Keep the dominant view, and every sample that is not known to show something else."""
     count, shape = len(previews), previews.shape[2:]
-    blank = _blank(previews, levels)
-    seen = np.flatnonzero(~blank)
+    seen = np.arange(count)
     views = _views(previews, seen, max(FINEST, SHAKE / factor))
     first = views[0]
     landmarks = first.template.grid.cover(first.template.corners) >= WIDE
@@ -59,7 +54,7 @@ def frame(previews: Array, levels: Array, times: Array, factor: int) -> Framing:
     strays = (distance(first.warps, IDENTITY, shape) > BUMPED * shape[1]).any()
     if len(seen) > 1 and (strays or not settled):
         refuse_travel(previews, seen)
-    kept, others = _dominant(views, levels, shares_of(times))
+    kept, others = _dominant(views, levels, shares)
 
     warps = np.tile(IDENTITY, (count, 1, 1))
     placed, elsewhere = np.zeros((2, count), bool)
@@ -75,29 +70,15 @@ def frame(previews: Array, levels: Array, times: Array, factor: int) -> Framing:
         bumped[view.members] = held & (away > REAIMED)
     if placed.any():
         # A sample that fits nowhere is dropped only if those before and after it are.
-        elsewhere = ~blank & (
-            np.interp(range(count), np.flatnonzero(placed), elsewhere[placed]) == 1
-        )
-    dropped = blank | elsewhere
-    warps[dropped] = IDENTITY
-
-    groups = []
+        elsewhere = np.interp(seen, np.flatnonzero(placed), elsewhere[placed]) == 1
+    warps[elsewhere] = IDENTITY
+    matched = np.zeros((count, first.matched.shape[1]), bool)
+    templates = np.tile(IDENTITY, (count, 1, 1))
     for view in kept:
-        members = ~placed & ~dropped if view is kept[0] else np.zeros(count, bool)
-        members[view.members] = ~dropped[view.members]
-        matched = np.zeros((count, view.matched.shape[1]), bool)
-        maps = np.tile(IDENTITY, (count, 1, 1))
-        matched[view.members], maps[view.members] = view.matched, view.warps
-        if members.any():
-            groups.append((np.flatnonzero(members), matched[members], maps[members]))
-
-    found = zip((blank, elsewhere, bumped & ~dropped), _NOTES, strict=True)
-    warnings = [_note(which, times, text) for which, text in found if which.any()]
-    if not (landmarks or others or any(view.solid for view in kept)) and _detailed(previews, seen):
-        warnings.append(
-            "little fixed scenery was found: the camera may move, or the scene is hardly ever seen"
-        )
-    return Framing(groups, warps if (warps != IDENTITY).any() else None, warnings)
+        matched[view.members], templates[view.members] = view.matched, view.warps
+    found = landmarks or others or any(view.solid for view in kept)
+    lost = not found and _detailed(previews, seen)
+    return DominantView(~elsewhere, bumped, warps, templates, matched, lost)
 
 
 def _detailed(previews: Array, seen: Array) -> bool:
@@ -105,12 +86,7 @@ def _detailed(previews: Array, seen: Array) -> bool:
     return len(seen) > 2 and all(map(has_features, detail(previews[seen[spread(len(seen), 3)]])))
 
 
-def _note(which: Array, times: Array, text: str) -> str:
-    first, last = times[which][[0, -1]]
-    return f"{which.sum()} of {len(which)} samples, from {first:.0f} s to {last:.0f} s, {text}"
-
-
-def _blank(previews: Array, levels: Array) -> Array:
+def blank(previews: Array, levels: Array) -> Array:
     """Find featureless samples, unless they may be a plain background with nothing before it."""
     cells = grid(*previews.shape[2:])
     green = levels[:, 1, cells.inner].reshape(len(levels), -1, cells.shape[1])
@@ -148,12 +124,8 @@ def _dominant(views: list[View], levels: Array, shares: Array) -> tuple[list[Vie
             pair = np.array([np.median(levels[each.members], axis=0) for each in (main, view)])
             pair = pair[..., main.template.grid.inner]
             dim, bright = np.sort(pair.mean(axis=(1, 2)))
-            infrared = has_colour(pair, np.ones_like(pair[:, 0], bool)).sum() == 1
-            if (
-                edges_line_up(main.template.picture, view.template.picture)
-                or dim < min(DIM, bright / NIGHT)
-                or (infrared and not (main.solid and view.solid))
-            ):
+            lines_up = edges_line_up(main.template.picture, view.template.picture)
+            if lines_up or dim < min(DIM, bright / NIGHT):
                 position.append(view)
                 break
             wide = main.template.grid.cover(main.matched.any(axis=0)) >= WIDE
@@ -172,7 +144,7 @@ def _from_rest(warps: Array, shape: tuple[int, ...]) -> Array:
     """Restate maps as seen from where the camera rests, or else from the middle of its shake."""
     if (warps == IDENTITY).all():
         return warps
-    some = warps[spread(len(warps), MEASURED)]
+    some = warps[spread(len(warps), POSES)]
     apart = distance(some[:, None], some, shape)
     near = apart < 2 * STILL
     resting = near[np.lexsort((-apart.sum(axis=1), near.sum(axis=1)))[-1]]

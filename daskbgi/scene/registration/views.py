@@ -1,9 +1,9 @@
 """Tell whether two pictures show the same view, in any light."""
 
 import numpy as np
-from PIL import Image
 
 from daskbgi.core.frames import Array
+from daskbgi.core.preview import preview_factor, shrink
 from daskbgi.scene.cells import CELL, FAINT, cut, detail, grid, strength, textured
 from daskbgi.scene.registration.alignment import FEWEST, Template
 from daskbgi.scene.registration.view_search import REACH, WIDE
@@ -11,7 +11,6 @@ from daskbgi.scene.registration.warping import IDENTITY, distance
 
 REAIMED = 0.008  # share of the width by which a view has visibly moved
 SLACK = 2.3  # pixels at full size that never count as a move
-PIXELS = 45_000  # in the pictures that are compared: as many as in a preview
 KINDRED = 3.0  # standard errors by which the edges of one view line up in any light
 
 
@@ -34,10 +33,10 @@ def same_view(image_a: Array, image_b: Array) -> bool | None:
     if image_a.shape != image_b.shape:
         return False
     rows, columns, _ = image_a.shape
-    factor = int(np.ceil(np.sqrt(rows * columns / PIXELS)))
+    factor = preview_factor(rows, columns)
     if min(rows, columns) < 3 * CELL * factor:
         return None
-    small = np.array([Image.fromarray(image).reduce(factor) for image in (image_a, image_b)])
+    small = np.array([shrink(image, factor) for image in (image_a, image_b)])
     first, second = fine = detail(np.ascontiguousarray(small.transpose(0, 3, 1, 2)))
     cells = grid(*first.shape)
     features = textured(cut(fine)).T & cells.inner

@@ -1,0 +1,137 @@
+"""Tell daylight from a lit night and from infrared, by the look of whole pictures.
+
+Brightness alone cannot do it, since a camera's automatic exposure evens it out. But by day the
+extremes of a picture are its shadows, and by night they are its lamps.
+"""
+
+import numpy as np
+
+from daskbgi.core.frames import Array
+from daskbgi.scene.cells import CELL, MATCH, cut, detail, grid, otsu, same_light, spread, textured, unit
+from daskbgi.scene.cells import levels as cell_levels
+
+DAY, NIGHT, INFRARED = "day", "night", "infrared"
+
+GREY = 2.0  # levels of colour that a grey picture stays under, outside overlays and small things
+PEDESTAL = 15.0  # levels added before a logarithm, so that noise in the dark stays small
+USUAL_LEVEL = 110.0  # the median level of a picture that is neither bright nor dark
+USUAL_PEAK = 0.55  # logarithm by which such a picture's highlights exceed its median
+SKY = 3.0  # a bright sky raises the score in up to three of its terms, so it counts as often
+NIGHTLY = 0.05  # score above which a light is a night, if there is no other to compare it with
+SLACK = 0.7  # by how much a comparison with another light can shift that limit
+GAP = 0.4  # least difference in score between a day and its night
+EVEN = 0.1  # logarithm within which ground follows the exposure, if the light is the same
+REPEATS = 0.2  # logarithm, root mean square, within which a night's picture has others like it
+SOME = 32  # samples of a group that are compared pair by pair
+SAME_DETAIL = 0.5  # share of the detail that survives a dimmer or a cloud, but not nightfall
+GLANCE = 7  # samples whose median stands for a light
+
+
+def kinds_of(previews: Array, levels: Array) -> Array:
+    """Return ``DAY``, ``NIGHT`` or ``INFRARED`` for each sample.
+
+    Parameters
+    ----------
+    previews
+        uint8 (samples, 3, rows, columns).
+    levels
+        The mean of each of their cells, (samples, 3, cells).
+    """
+    levels = levels[..., grid(*previews.shape[2:]).inner]
+    scores = np.array([nightness(preview) for preview in previews])
+    grey = _grey(levels, scores, 0.85)
+    if grey.any() and not grey.all():
+        # Colourful things before grey scenery are no daylight.
+        scenery = np.median(levels[~grey], axis=0, keepdims=True)
+        grey |= _grey(scenery, np.median(scores[~grey]), 0.6)
+    kinds = np.full(len(previews), INFRARED)
+    # A camera that has no colour at all still has its days.
+    among = grey if grey.all() else ~grey
+    kinds[among] = INFRARED if grey.all() else NIGHT
+    kinds[_daylight(previews, levels, scores, among)] = DAY
+    return kinds
+
+
+def nightness(preview: Array) -> float:
+    """Score how much a picture (3, rows, columns) looks like a night. Days are mostly under 0."""
+    margin = preview.shape[1] // 10
+    pixels = preview[:, margin : preview.shape[1] - margin : 2, ::2].mean(axis=0, dtype=np.float32)
+    ordered = np.sort(pixels, axis=None)
+    at = (np.array([0.01, 0.5, 0.99, 0.995]) * len(ordered)).astype(int)
+    low, middle, high, peak = np.log(ordered[at] + PEDESTAL)
+    usual = np.log(USUAL_LEVEL + PEDESTAL)
+    lamps = (high - middle) - (middle - low) + (peak - middle - USUAL_PEAK)
+    # A bright sky over dark land has the levels of lamps, but it is wide and at the top.
+    top = np.log(np.median(preview[:, : 2 * margin + 1 : 2, ::4].mean(axis=0)) + PEDESTAL)
+    return float(lamps + usual - middle - SKY * max(0, top - max(middle, usual)))
+
+
+def _grey(levels: Array, scores: Array, share: float) -> Array:
+    """Find the samples that are grey in a ``share`` of their cells.
+
+    Some cameras tint their infrared, but so does a fog.
+    """
+    brightness = levels.mean(axis=1, keepdims=True)
+    tint = np.median(levels / (brightness + 1e-3), axis=2, keepdims=True)
+    plain, tinted = (
+        np.quantile(np.ptp(colours, axis=1), share, axis=1) < GREY
+        for colours in (levels, levels - tint * brightness)
+    )
+    return plain | (tinted & (scores > NIGHTLY - SLACK))
+
+
+def _daylight(previews: Array, levels: Array, scores: Array, among: Array) -> Array:
+    """Take nights away from the samples ``among``, the darkest first, until a day is left."""
+    day, limit = among.copy(), NIGHTLY
+    while day.sum() > 1:
+        night = day & (scores > otsu(scores[day]))
+        rest = day & ~night
+        if not night.any():
+            break
+        lower, upper = np.median(scores[rest]), np.median(scores[night])
+        if upper < max(lower + GAP, NIGHTLY - np.clip(upper - lower - SLACK, 0, SLACK)):
+            break
+        if not _is_night(previews, levels, night, rest):
+            break
+        day, limit = rest, max(limit, min(NIGHTLY + SLACK, upper - SLACK))
+    if not among.all():
+        limit = NIGHTLY + SLACK / 2  # a camera that turns to infrared does so at night
+    if np.median(scores[day]) < limit or nightness(_usual(previews, day)) < limit:
+        return day
+    return day & ~_repeats(levels[day])
+
+
+def _is_night(previews: Array, levels: Array, night: Array, day: Array) -> bool:
+    """Tell nightfall from dark things before the lens, from white cars and from a dimmer."""
+    lasts = np.count_nonzero(np.diff(night[night | day])) <= 2
+    if not (lasts or _repeats(levels[night])) or _one_light(levels, night, day):
+        return False
+    usual = np.array([_usual(previews, group) for group in (night, day)])
+    change = np.subtract(*np.log(cell_levels(usual) + PEDESTAL))
+    gain = np.median(change, axis=1, keepdims=True)
+    if np.abs(gain).max() < 4 * EVEN and np.mean(np.abs(change - gain).max(axis=0) < EVEN) > 0.4:
+        return False
+    cells = cut(detail(usual))
+    cells = cells[textured(cells)[:, 1] & grid(*previews.shape[2:]).inner]
+    matched = np.einsum("cp,cp->c", *unit(cells).swapaxes(0, 1)) > MATCH
+    return matched.sum() < SAME_DETAIL * max(len(cells), CELL)
+
+
+def _usual(previews: Array, group: Array) -> Array:
+    """Return a median picture of a group, which lacks most of what passed by."""
+    some = np.flatnonzero(group)[spread(group.sum(), GLANCE)]
+    return np.sort(previews[some], axis=0)[len(some) // 2]
+
+
+def _repeats(levels: Array) -> np.bool_:
+    """Tell whether samples look alike, as those of a night do and those of a crowd do not."""
+    shapes = np.log(levels[spread(len(levels), SOME), 1] + PEDESTAL)
+    apart = np.array([np.std(shapes - shape, axis=1) for shape in shapes])
+    nearest = np.sort(apart, axis=1)[:, min(len(shapes) - 1, 1 + len(shapes) // 8)]
+    return np.median(nearest) < REPEATS
+
+
+def _one_light(levels: Array, one: Array, other: Array) -> bool:
+    """Tell whether most samples of either group have their very light in one of the other."""
+    same = same_light(*(levels[group][spread(group.sum(), SOME)] for group in (one, other)))
+    return max(same.any(axis=0).mean(), same.any(axis=1).mean()) > 0.5

@@ -1,0 +1,44 @@
+"""Light that keeps changing, as it does outdoors: is it so, and which samples are typical of it?"""
+
+import numpy as np
+
+from daskbgi.core.frames import Array
+from daskbgi.scene.cells import FAINT, Grid, cut, detail, repeating, spread, strength
+from daskbgi.scene.light.transfer import PEDESTAL, fit
+
+PROBES = 12  # samples on which the light is judged
+STEADY = 0.06  # share of the cells that repeat exactly under steady light, even behind a crowd
+EXPLAINED = 0.13  # logarithm within which a change of light explains three quarters of a picture
+HAZY = 0.7  # share of a state's best detail under which a sample is foggy, wet or dim
+ODD = 1.8  # times the usual distance from the typical light that marks twilight
+NEAR = 0.08  # logarithm of a distance that is never odd
+
+
+def is_uneven(levels: Array, gains: Array, matched: Array, grid: Grid) -> bool:
+    """Tell whether the light on some samples changes from place to place.
+
+    It does if one gain for each sample does not make them alike, and a smooth field of gains does.
+    ``levels`` is (samples, 3, cells), ``gains`` (samples, 3) and ``matched`` (samples, cells).
+    """
+    some = spread(len(levels), PROBES)
+    levels, even = levels[some], levels[some] * np.exp(-np.nan_to_num(gains[some]))[..., None]
+    pairs = np.triu_indices(len(some), 1)
+    if len(some) < 2 or max(np.median(repeating(one, one)[pairs]) for one in (levels, even)) > STEADY:
+        return False
+    cells = levels.reshape(-1, 3, *grid.shape)
+    _, missed = fit(cells, np.median(cells, axis=0), matched[some].reshape(-1, *grid.shape))
+    return bool(np.median(np.quantile(missed, 0.75, axis=(1, 2))) < EXPLAINED)
+
+
+def clarity(previews: Array) -> Array:
+    """Return how much fine detail each sample shows, in levels: a geometric mean over its cells."""
+    sizes = (strength(cut(detail(preview[None]))) for preview in previews)
+    return np.exp([np.log(size + FAINT).mean() for size in sizes])
+
+
+def typical(levels: Array, details: Array) -> Array:
+    """Tell which samples of a state are clear, and near its usual light."""
+    clear = details >= HAZY * np.quantile(details, 0.8)
+    logs = np.log(levels + PEDESTAL)
+    away = np.abs(logs - np.median(logs[clear], axis=0)).max(axis=1).mean(axis=1)
+    return clear & (away <= max(NEAR, ODD * np.median(away[clear])))
