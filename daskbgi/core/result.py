@@ -74,6 +74,9 @@ class Result:
         One result for each lighting state. The first shows the same picture as this one.
     info
         What was read, the settings, warnings and timings, as ``--json`` prints them.
+    label
+        The light in which it was seen: ``"day"``, ``"night"`` or ``"infrared"``, or else
+        ``"brighter"`` or ``"darker"`` where there are several lights and no night.
     """
 
     image: Array = field(repr=False)
@@ -83,6 +86,7 @@ class Result:
     states: list["Result"] = field(default_factory=list, repr=False)
     info: dict[str, Any] = field(default_factory=dict, repr=False)
     evidence: Evidence | None = field(default=None, repr=False)
+    label: str = "day"
 
     def _repr_html_(self) -> str:
         from daskbgi.report import notebook_html

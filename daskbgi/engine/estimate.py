@@ -116,7 +116,13 @@ def estimate(
     }
     info["timings"] = run.stopwatch.timings()
     each = [
-        Result(picture.image, picture.confidence, picture.variance, state["spans"])
+        Result(
+            picture.image,
+            picture.confidence,
+            picture.variance,
+            state["spans"],
+            label=state["label"],
+        )
         for picture, state in zip(pictures, info["states"], strict=False)
     ]
     result = replace(each[0], states=each, info=info, evidence=evidence)
@@ -180,8 +186,12 @@ def _describe(sampler: Sampler, view: Surveyed) -> dict[str, Any]:
             "skipped": [asdict(problem) for problem in sampler.problems],
         },
         "states": [
-            {"samples": int((states == state).sum()), "spans": spans(states, clip.times, state)}
-            for state in range(states.max() + 1)
+            {
+                "label": label,
+                "samples": int((states == state).sum()),
+                "spans": spans(states, clip.times, state),
+            }
+            for state, label in enumerate(view.scene.labels)
         ],
         "warnings": [*sampler.warnings, *view.scene.warnings],
     }

@@ -48,8 +48,15 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
     if count > 2 * GLANCE:
         some = spread(count, GLANCE)
         glance = survey(previews[some], times[some], factor)
-        if not glance.states.any() and glance.warps is None and glance.gains is None and not glance.uneven:
-            return replace(plain, labels=glance.labels, kinds=glance.kinds, warnings=glance.warnings)
+        if (
+            not glance.states.any()
+            and glance.warps is None
+            and glance.gains is None
+            and not glance.uneven
+        ):
+            return replace(
+                plain, labels=glance.labels, kinds=glance.kinds, warnings=glance.warnings
+            )
     brightness = levels(previews)
     empty = blank(previews, brightness)
     kinds = np.full(count, "", object)
@@ -87,7 +94,9 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
     details = np.ones(len(members))
     for number, state in enumerate(members):
         light = measure(brightness[state], matched[state], cells)
-        uneven.append(len(names) > 1 or is_uneven(brightness[state], light.gain, matched[state], cells))
+        uneven.append(
+            len(names) > 1 or is_uneven(brightness[state], light.gain, matched[state], cells)
+        )
         if uneven[-1] or len(members) > 1:
             sizes = clarity(previews[state])
             details[number] = np.quantile(sizes, 0.8)

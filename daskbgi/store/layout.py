@@ -4,8 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from daskbgi.core.frames import RGB, Array, Colour, Frame, to_rgb
 from daskbgi.core.preview import preview_factor, shrink
 

@@ -7,7 +7,18 @@ extremes of a picture are its shadows, and by night they are its lamps.
 import numpy as np
 
 from daskbgi.core.frames import Array
-from daskbgi.scene.cells import CELL, MATCH, cut, detail, grid, otsu, same_light, spread, textured, unit
+from daskbgi.scene.cells import (
+    CELL,
+    MATCH,
+    cut,
+    detail,
+    grid,
+    otsu,
+    same_light,
+    spread,
+    textured,
+    unit,
+)
 from daskbgi.scene.cells import levels as cell_levels
 
 DAY, NIGHT, INFRARED = "day", "night", "infrared"

@@ -76,10 +76,14 @@ def fit(had: Array, wanted: Array, known: Array) -> tuple[list[LightChange], Arr
         if reach >= REACHES[1]:
             # The curve and the field can pass for each other, so it is fitted to local contrast.
             # Against the mean of both pictures, the noise of neither flattens the slope.
-            middle, mean = (_blur(weights * x, reach) / (_blur(weights, reach) + 1e-6) for x in (logs, rest))
+            middle, mean = (
+                _blur(weights * x, reach) / (_blur(weights, reach) + 1e-6) for x in (logs, rest)
+            )
             local = logs - middle + (rest - mean) / 2
             spread = (weights * local**2).mean(axis=(1, 2, 3), keepdims=True)
-            step = (weights * local * (rest - mean)).mean(axis=(1, 2, 3), keepdims=True) / (spread + FLAT)
+            step = (weights * local * (rest - mean)).mean(axis=(1, 2, 3), keepdims=True) / (
+                spread + FLAT
+            )
             tilt, field = tilt + step, field - step * middle
             rest = ratios - tilt * logs - field
         field += _blur(weights * rest, reach) / (_blur(weights, reach) + FEW)

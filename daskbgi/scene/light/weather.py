@@ -23,7 +23,10 @@ def is_uneven(levels: Array, gains: Array, matched: Array, grid: Grid) -> bool:
     some = spread(len(levels), PROBES)
     levels, even = levels[some], levels[some] * np.exp(-np.nan_to_num(gains[some]))[..., None]
     pairs = np.triu_indices(len(some), 1)
-    if len(some) < 2 or max(np.median(repeating(one, one)[pairs]) for one in (levels, even)) > STEADY:
+    if (
+        len(some) < 2
+        or max(np.median(repeating(one, one)[pairs]) for one in (levels, even)) > STEADY
+    ):
         return False
     cells = levels.reshape(-1, 3, *grid.shape)
     _, missed = fit(cells, np.median(cells, axis=0), matched[some].reshape(-1, *grid.shape))
