@@ -45,8 +45,8 @@ class Driver:
 
     def run(
         self, request: Request, *, adaptive: bool, states: bool
-    ) -> tuple[Surveyed, list[Picture]]:
-        """Return what was seen, and the picture of the best lighting state or of each."""
+    ) -> tuple[Surveyed, list[Delayed]]:
+        """Return what was seen, and the held Picture of the best lighting state or of each."""
         view = self._look(request)
         if self.method.previews:
             decision = self._decide(view, 0)
@@ -73,30 +73,27 @@ class Driver:
         blend, gain = self.session.hold("analyse", list(delayed))
         return Decision(blend, gain, *self.session.fetch("analyse", [task(_verdict, blend)])[0])
 
-    def _compose(self, view: Surveyed, decision: Decision) -> Picture:
+    def _compose(self, view: Surveyed, decision: Decision) -> Delayed:
         bands = graphs.compose_graph(view, decision.used, decision.blend, decision.gain)
-        return stack(self.session.fetch("compose", bands), decision.choices)
+        bands = self.session.hold("compose", bands)
+        return self.session.hold("compose", [task(stack, bands, choices=decision.choices)])[0]
 
-    def _picture(self, view: Surveyed, state: int) -> Picture:
+    def _picture(self, view: Surveyed, state: int) -> Delayed:
         if self.method.previews:
             return self._compose(view, self._decide(view, state))
         keep = view.scene.states == state
         delayed = graphs.picture_graph(view, keep, self.method, self.params)
-        (picture,) = self.session.fetch("analyse", [delayed])
-        if picture.choices is None:
-            return picture
-        labels = np.full((len(keep), *picture.choices.chosen.shape), -1, np.int16)
-        labels[keep] = picture.choices.labels
-        return replace(picture, choices=replace(picture.choices, labels=labels))
+        return self.session.hold("analyse", [task(_label_all, delayed, keep=keep)])[0]
 
-    def evidence(self, view: Surveyed, choices: Choices | None) -> Evidence:
+    def evidence(self, view: Surveyed, picture: Delayed) -> Evidence:
         """Gather what a report shows of the samples."""
         states, times = view.scene.states, view.samples.clip.times
         few, some = _thin(states == 0, REPORT_FRAMES), _thin(states >= 0, REPORT_PREVIEWS)
         plain = graphs.picture_graph(view, _thin(states >= 0, median.SAMPLES), median.METHOD, None)
         previews = task(_select, view.previews, keep=some)
         bands = [task(_frames, band) for band in view.bands(few)]
-        plain, previews, *bands = self.session.fetch("report", [plain, previews, *bands])
+        wanted = [task(getattr, picture, "choices"), plain, previews, *bands]
+        choices, plain, previews, *bands = self.session.fetch("report", wanted)
         frames: Array = np.moveaxis(np.concatenate(bands, axis=2), 1, -1)
         return Evidence(
             np.moveaxis(previews, 1, -1),
@@ -111,6 +108,15 @@ class Driver:
 
 def _verdict(blend: Blend) -> tuple[Array, Choices, Request | None]:
     return blend.weights.max(axis=(1, 2)) > 0, blend.choices, blend.more
+
+
+def _label_all(picture: Picture, keep: Array) -> Picture:
+    """Number the labels of a picture of the samples ``keep`` as those of all samples."""
+    if picture.choices is None:
+        return picture
+    labels = np.full((len(keep), *picture.choices.chosen.shape), -1, np.int16)
+    labels[keep] = picture.choices.labels
+    return replace(picture, choices=replace(picture.choices, labels=labels))
 
 
 def _select(previews: Array, keep: Array) -> Array:

@@ -98,7 +98,8 @@ def estimate(
         else:
             request = chosen.want(recording.footage, samples, settings)
         view, pictures = driver.run(request, adaptive=samples is None, states=states)
-        evidence = None if report is None else driver.evidence(view, pictures[0].choices)
+        evidence = None if report is None else driver.evidence(view, pictures[0])
+        pictures = run.fetch("compose", pictures)
 
     info = _describe(sampler, view)
     info["settings"] = {
