@@ -1,9 +1,8 @@
 """One camera-day: whether it needs doing, and doing it."""
 
-import json
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, tzinfo
-from typing import Any, Literal
+from typing import Any
 
 from daskbgi.core.errors import DaskbgiError, InputError
 from daskbgi.core.result import Result
@@ -11,21 +10,17 @@ from daskbgi.engine.estimate import estimate
 from daskbgi.engine.session import session, task
 from daskbgi.fleet.plan.cameras import Camera
 from daskbgi.fleet.plan.settings import Recipe
-from daskbgi.fleet.publish import records
+from daskbgi.fleet.publish import records, reruns
+from daskbgi.fleet.publish.documents import short_digest
 from daskbgi.fleet.publish.install import publish
 from daskbgi.fleet.publish.leases import Lease
 from daskbgi.fleet.publish.records import Record
+from daskbgi.fleet.publish.reruns import State
 from daskbgi.io.places import Place
 from daskbgi.runtime.executors import Executor
 from daskbgi.sources import Segment, locate
 from daskbgi.sources.recorders.days import Hours, Window, window
 from daskbgi.sources.recorders.search import File
-
-# Shares of a stored result's readable seconds that count as no less, since those are estimates:
-# in general, and where all of its recordings are still there, so that only an outage explains less.
-AS_MUCH, AS_MUCH_OF_SAME = 0.95, 0.75
-
-State = Literal["todo", "done", "current", "kept", "empty", "failed"]
 
 
 @dataclass(frozen=True)
@@ -78,7 +73,7 @@ def plan(camera: Camera, day: date, zone: tzinfo, output: Place, force: bool) ->
         own = [file for file in files if file.begins >= span.start] or files
         counted = replace(blank, files=len(own), bytes=sum(file.size for file in own))
         job = replace(job, files=files, stored=stored, outcome=counted)
-        return replace(job, outcome=job.ended(*_decide(job, place)))
+        return replace(job, outcome=job.ended(*reruns.decide(_request(job, place), stored)))
     except Exception as error:  # whatever it is, it concerns one camera-day
         return replace(job, outcome=job.failed(error))
 
@@ -102,32 +97,9 @@ def _recordings(camera: Camera, day: date, zone: tzinfo) -> list[File]:
     return [file for file in files if file.begins < span.start][-1:] + inside
 
 
-def _decide(job: CameraDay, place: Place) -> tuple[State, str]:
-    if not job.files:
-        return ("current", "") if job.stored else ("empty", "")
-    if not job.stored:
-        return "todo", "no result yet"
-    if job.force:
-        return "todo", "forced"
-    if job.stored["settings"]["digest"] != _settings(job)["digest"]:
-        reason = "other settings"
-    elif records.has_news(place, job.stored, _maybe_new(job, job.stored)):
-        reason = "new recordings"
-    else:
-        return "current", ""
-    if sum(file.size for file in job.files) < job.stored["inputs"]["bytes"]:
-        return "kept", _less(reason)
-    return "todo", reason
-
-
-def _maybe_new(job: CameraDay, stored: Record) -> list[File]:
-    """Leave out a recording from before the window that leads only since the first one vanished."""
-    pruned = all(file.name != stored["inputs"]["first"] for file in job.files)
-    return [file for file in job.files if not pruned or file.begins >= job.window.start]
-
-
-def _less(reason: str) -> str:
-    return f"{reason}, but the stored result is from more footage (--force replaces it)"
+def _request(job: CameraDay, place: Place) -> reruns.Request:
+    root, digest = job.camera.recorder.root, _settings(job)["digest"]
+    return reruns.Request(place, root, job.files, job.window.start, digest, job.force)
 
 
 def _settings(job: CameraDay) -> dict[str, Any]:
@@ -139,7 +111,7 @@ def _settings(job: CameraDay) -> dict[str, Any]:
     }
     plain = {"method": recipe.method, "samples": recipe.samples}
     asked = [plain, chosen, [moment.isoformat() for moment in job.window]]
-    return plain | {"digest": records.digest(json.dumps(asked, sort_keys=True).encode())[:16]}
+    return plain | {"digest": short_digest(asked)}
 
 
 def segments(job: CameraDay, files: list[File]) -> list[Segment]:
@@ -205,12 +177,9 @@ def store(job: CameraDay, result: Result, lease: Lease) -> Outcome:
     }
     if stored and not job.force:
         readable = result.info["input"]["seconds"] * result.info["read"]["coverage"]
-        same = stored["window"] == head["window"] and records.has_all(
-            lease.output / folder / outcome.date, job.files
-        )
-        share = AS_MUCH_OF_SAME if same else AS_MUCH
-        if readable < share * stored["footage"]["seconds"] * stored["coverage"]:
-            return job.ended("kept", _less(outcome.reason))
+        asked = _request(job, lease.output / folder / outcome.date)
+        if reruns.is_less(asked, stored, [outcome.start, outcome.end], readable):
+            return job.ended("kept", reruns.kept_since(outcome.reason))
     files = records.pack(result, head, job.files, job.camera.recorder.root)
     publish(lease, folder, outcome.date, files)
     skipped = result.info["read"]["skipped"]

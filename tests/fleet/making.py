@@ -106,11 +106,12 @@ def packed(image, date=DAY, *, confidence=1.0, size=1000, generation=0, states=1
         "read": dict.fromkeys(("expected", "samples", "used", "rounds"), 9)
         | {"coverage": coverage, "skipped": []},
         "settings": {"params": {}},
-        "states": [{"samples": 9, "spans": [(0, 1)]}] * states,
+        "states": [{"samples": 9, "spans": [(0, 1)], "label": "day"}] * states,
         "confidence": {"mean": float(sure.mean())},
         "warnings": [],
         "timings": {},
     }
     result = Result(one.image, sure, one.variance, one.spans, [one] * states, info)
-    head = {"camera": "door", "date": date, "generation": generation, "settings": {}}
+    head = {"camera": "door", "date": date, "generation": generation, "settings": {"digest": ""}}
+    head["window"] = [f"{date}T00:00:00", f"{date}T23:59:59"]
     return records.pack(result, head, [File("a.mp4", size, None, True, 0)], Place("/recordings"))

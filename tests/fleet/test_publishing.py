@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -75,8 +76,9 @@ def test_more_footage_wins_unless_less_is_forced(tmp_path, prefix):
 
 
 @anywhere
-def test_somebodys_own_file_in_a_day_survives_a_replacement(tmp_path, prefix):
-    notes = tmp_path / "door" / DAY / "mask.png"
+@pytest.mark.parametrize("name", ["mask.png", "states/mask.png", "states/mine/state-0.png"])
+def test_somebodys_own_file_in_a_day_survives_a_replacement(tmp_path, prefix, name):
+    notes = tmp_path / "door" / DAY / name
     notes.parent.mkdir(parents=True)
     notes.write_text("mine")
     for size in (1, 2):
@@ -95,11 +97,26 @@ def test_a_result_from_a_later_release_is_left_alone(tmp_path):
     assert litter(tmp_path) == []
 
 
-@pytest.mark.parametrize("name", ["result.json", "background.png"])
-def test_a_damaged_result_counts_as_missing(tmp_path, name):
-    publish(tmp_path, small())
-    path = tmp_path / "door" / DAY / name
+def cut(path):
     path.write_bytes(path.read_bytes()[:40])
+
+
+def zeroed_by_a_crash(path):
+    path.write_bytes(bytes(path.stat().st_size))
+    os.utime(path, (1, 1))
+
+
+def zeroed_within(path):
+    data = path.read_bytes()
+    path.write_bytes(data[:60] + bytes(20) + data[80:])
+    os.utime(path, (time.time() + 1,) * 2)
+
+
+@pytest.mark.parametrize("name", ["result.json", "background.png"])
+@pytest.mark.parametrize("damage", [cut, zeroed_by_a_crash, zeroed_within])
+def test_a_damaged_result_counts_as_missing(tmp_path, name, damage):
+    publish(tmp_path, small())
+    damage(path := tmp_path / "door" / DAY / name)
     assert records.read(Place(str(path.parent))) is None
     publish(tmp_path, small(size=1))
     assert whole(path.parent)["inputs"]["bytes"] == 1

@@ -300,7 +300,7 @@ def test_a_copied_folder_or_an_edited_record_harms_no_other_camera(site):
     edited = site.result("yard") | {"settings": None}
     (site.output / "yard" / DAY / "result.json").write_text(json.dumps(edited))
     found = states(daskbgi.run(site.file, date=DAY))
-    assert found == {("door", DAY): "current", ("yard", DAY): "failed"}
+    assert found == {("door", DAY): "current", ("yard", DAY): "done"}
 
 
 def test_asking_for_an_excluded_camera_says_so(site):

@@ -14,6 +14,7 @@ import io
 import os
 import secrets
 import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 
 from daskbgi.core.errors import DaskbgiError
@@ -22,15 +23,19 @@ from daskbgi.fleet.publish.leases import PRIVATE, Lease
 from daskbgi.fleet.publish.records import RECORD, STATES, Files
 from daskbgi.io.folders import swap
 from daskbgi.io.locations import writing
+from daskbgi.io.owners import DRAFT_START
 from daskbgi.io.places import Place
 
 
-def publish(lease: Lease, folder: str, date: str, files: Files) -> None:
-    """Make ``files`` the result of a camera's day, unless a better one is there."""
+def publish(lease: Lease, folder: str, date: str, files: Files, *, left: bool = False) -> None:
+    """Make ``files`` the result of a camera's day, unless a better one is there.
+
+    ``left`` says that they were left pending, and that none of this run's workers is publishing.
+    """
     day, pending = lease.output / folder / date, _new_pending(lease, folder, date)
     with writing(str(day)):
         if day.is_remote:
-            _publish_objects(lease, pending, day, files)
+            _publish_objects(lease, pending, day, files, left)
             return
         try:
             for name in _record_last(files):
@@ -57,7 +62,7 @@ def recover(lease: Lease) -> None:
         # Another run may be recovering it, and one blocked day must not hold up the others.
         with suppress(OSError, DaskbgiError, zipfile.BadZipFile):
             if left.is_remote:
-                publish(lease, folder, date, _unzip(left.read()))
+                publish(lease, folder, date, _unzip(left.read()), left=True)
             else:
                 claimed = _new_pending(lease, folder, date)
                 os.rename(left.path, claimed.path)
@@ -104,18 +109,25 @@ def _install_folder(lease: Lease, pending: Place, day: Place) -> None:
         if displaced is None:
             return
         pending = Place(displaced)
-    for name in pending.names():
-        if name not in records.OWN_NAMES and not name.startswith(".daskbgi-"):
-            os.makedirs(day.path, exist_ok=True)
-            os.rename((pending / name).path, (day / name).path)  # somebody's own file
+    _move_others(pending, day, records.OWN_NAMES.__contains__)
+    _move_others(pending / STATES, day / STATES, records.OWN_STATE.fullmatch)
     pending.remove_tree()
 
 
-def _publish_objects(lease: Lease, pending: Place, day: Place, files: Files) -> None:
+def _move_others(source: Place, target: Place, is_ours: Callable[[str], object]) -> None:
+    """Save people's own files from a folder that is about to be removed."""
+    for name in source.names() if not os.path.islink(source.path) else []:
+        if not (is_ours(name) or name.startswith(DRAFT_START)):
+            os.makedirs(target.path, exist_ok=True)
+            os.rename((source / name).path, (target / name).path)
+
+
+def _publish_objects(lease: Lease, pending: Place, day: Place, files: Files, left: bool) -> None:
     """Unpack the best pending result, until no other has turned up meanwhile.
 
     A pending object also tells other runs that this one may be writing to the day. So none is
-    removed while another live run has one there: its late writes could yet need undoing.
+    removed while another live run has one there: its late writes could yet need undoing. The same
+    holds for another worker of this run, which may have been cut off and yet go on.
     """
     pending.write(_zip(files))
     own, folder = pending.name, _pending(lease)
@@ -133,16 +145,17 @@ def _publish_objects(lease: Lease, pending: Place, day: Place, files: Files) -> 
         stored = records.read(day)
         if not stored or records.rank(stored) <= records.rank(records.record_of(best)):
             _unpack(best, day)
-    if not any(lease.is_rival(name.rsplit(".", 2)[1]) for name in seen):
+    runs = [name.rsplit(".", 2)[1] for name in seen if name != own]
+    if not any(lease.is_rival(run) or (run == lease.name and not left) for run in runs):
         for name in seen:
             (folder / name).remove()
 
 
 def _unpack(files: Files, day: Place) -> None:
     (day / RECORD).remove()
-    for name in (day / STATES).names():
-        if f"{STATES}/{name}" not in files:
-            (day / STATES / name).remove()
+    states = filter(records.OWN_STATE.fullmatch, (day / STATES).names())
+    for name in {records.NIGHT_PREVIEW, *(f"{STATES}/{name}" for name in states)} - set(files):
+        (day / name).remove()
     for name in _record_last(files):
         (day / name).write(files[name])
 

@@ -10,9 +10,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from daskbgi.core.errors import SetupError
+from daskbgi.fleet.publish.documents import Shape, checked
 from daskbgi.io.files import check_writable
 from daskbgi.io.locations import is_url, writing
 from daskbgi.io.owners import Owner
@@ -22,6 +25,13 @@ from daskbgi.io.temporary import sweep
 PRIVATE = ".daskbgi"
 # Seconds between signs of life, which tell runs on other hosts that this one goes on.
 HEARTBEAT = 60
+
+
+class _Holder(Shape):
+    host: str = ""
+    pid: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    born: int = 0
+    seen: float = 0
 
 
 @dataclass(frozen=True)
@@ -95,5 +105,6 @@ def _scratch_name(run: str) -> str:
 
 
 def _is_alive(holder: dict[str, Any]) -> bool:
-    owner = Owner(holder.get("host", ""), holder.get("pid", 0), holder.get("born", 0))
-    return not owner.is_dead(silence=time.time() - holder.get("seen", 0))
+    signs = checked(holder, _Holder) or checked({}, _Holder)
+    owner = Owner(signs["host"], signs["pid"], signs["born"])
+    return not owner.is_dead(silence=time.time() - signs["seen"])

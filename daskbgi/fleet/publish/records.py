@@ -2,24 +2,28 @@
 
 import csv
 import gzip
-import hashlib
 import io
 import json
 import re
 import secrets
-import zlib
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from PIL import Image
+from pydantic import Field, PositiveInt
 
 from daskbgi.core.errors import InputError
+from daskbgi.core.frames import Array
+from daskbgi.core.preview import preview_factor, shrink
 from daskbgi.core.result import Result
 from daskbgi.engine import outputs
-from daskbgi.history import pictures
+from daskbgi.fleet.publish import documents
+from daskbgi.fleet.publish.documents import Shape, Token, digest, fingerprint
 from daskbgi.io.pictures import encode_image
 from daskbgi.io.places import Place, to_json
+from daskbgi.scene.light.kinds import INFRARED, NIGHT
 from daskbgi.sources.recorders.search import File
 
 FORMAT = 1
@@ -30,7 +34,9 @@ BACKGROUND, CONFIDENCE, VARIANCE, STATES = (
     "variance.tif",
     "states",
 )
-OWN_NAMES = (RECORD, INPUTS, PREVIEW, BACKGROUND, CONFIDENCE, VARIANCE, STATES)
+NIGHT_PREVIEW = "preview-night.png"
+OWN_NAMES = (RECORD, INPUTS, PREVIEW, NIGHT_PREVIEW, BACKGROUND, CONFIDENCE, VARIANCE, STATES)
+OWN_STATE = re.compile(r"state-\d+\.png|states\.json")
 PAGE = "index.html"
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -43,6 +49,56 @@ Record = dict[str, Any]
 Files = dict[str, bytes]
 
 
+class _Settings(Shape):
+    digest: str
+
+
+class _Inputs(Shape):
+    root: str
+    files: PositiveInt
+    bytes: int
+    first: str
+    last: str
+    digest: str
+
+
+class _Footage(Shape):
+    rows: PositiveInt
+    columns: PositiveInt
+    frames: int
+    seconds: float
+
+
+class _State(Shape):
+    spans: list[list[float]]
+    label: str | None = None
+
+
+class _Confidence(Shape):
+    mean: float
+
+
+class _File(Shape):
+    bytes: int
+    sha256: str
+
+
+class _Record(Shape):
+    id: Token
+    finished: str
+    generation: int
+    window: list[str]
+    settings: _Settings
+    inputs: _Inputs
+    footage: _Footage
+    coverage: float
+    skipped_count: int
+    confidence: _Confidence
+    states: Annotated[list[_State], Field(min_length=1)]
+    warnings: list[str]
+    files: dict[str, _File]
+
+
 def folder_name(camera: str) -> str:
     """Return the name of a camera's folder: its own, with whatever is unsafe as %XX."""
     unsafe = rf"[%/\\\x00-\x1f\x7f]|^\.|^i(?={re.escape(PAGE[1:])}$)"
@@ -51,11 +107,6 @@ def folder_name(camera: str) -> str:
         return name
     start = name.encode()[: LONGEST_FOLDER - 20].decode(errors="ignore")
     return f"{start}-{digest(name.encode())[:16]}"
-
-
-def digest(data: bytes) -> str:
-    """Return the SHA-256 of ``data``, in hex."""
-    return hashlib.sha256(data).hexdigest()
 
 
 def now() -> str:
@@ -70,23 +121,15 @@ def listing(files: list[File]) -> bytes:
     return text.getvalue().encode(errors="surrogateescape")
 
 
-def has_news(day: Place, record: Record, files: list[File]) -> bool:
-    """Tell whether any of ``files`` is new, or has another size, since the result was made."""
-    lines = listing(files)
-    same = digest(lines) == record["inputs"]["digest"]
-    return not (same or set(lines.splitlines()) <= _stored_lines(day))
+def preview(image: Array, confidence: Array) -> bytes:
+    """Encode a small copy of a picture, with its uint8 confidence as alpha."""
+    factor = preview_factor(*confidence.shape)
+    return encode_image(np.dstack([shrink(image, factor), shrink(confidence, factor)]), ".png")
 
 
-def has_all(day: Place, files: list[File]) -> bool:
-    """Tell whether everything that the result was made from is still among ``files``."""
-    stored = _stored_lines(day)
-    return bool(stored) and stored <= set(listing(files).splitlines())
-
-
-def _stored_lines(day: Place) -> set[bytes]:
-    with suppress(FileNotFoundError, gzip.BadGzipFile, EOFError, zlib.error):
-        return set(gzip.decompress((day / INPUTS).read()).splitlines())
-    return set()
+def night_state(states: list[dict[str, Any]]) -> int | None:
+    """Return the number of the state that stands for the night, if there is one."""
+    return next((n for n, one in enumerate(states) if one["label"] in (NIGHT, INFRARED)), None)
 
 
 def pack(result: Result, head: Record, files: list[File], root: Place) -> Files:
@@ -97,11 +140,12 @@ def pack(result: Result, head: Record, files: list[File], root: Place) -> Files:
         BACKGROUND: next(iter(states.values())),  # the first state's picture, already encoded
         CONFIDENCE: encode_image(confidence, ".png"),
         VARIANCE: encode_image(result.variance, ".tif"),
-        PREVIEW: encode_image(
-            np.dstack([*map(pictures.preview, (result.image, confidence))]), ".png"
-        ),
+        PREVIEW: preview(result.image, confidence),
         INPUTS: gzip.compress(lines, 1, mtime=0),
     }
+    if number := night_state(info["states"]):
+        night = result.states[number]
+        content[NIGHT_PREVIEW] = preview(night.image, outputs.confidence_image(night))
     content |= {f"{STATES}/{name}": data for name, data in states.items()}
     read = info["read"]
     record = {
@@ -130,9 +174,7 @@ def pack(result: Result, head: Record, files: list[File], root: Place) -> Files:
         "states": [state | {"spans": state["spans"][:MOST_LISTED]} for state in info["states"]],
         "warnings": info["warnings"][:MOST_LISTED],
         "timings": info["timings"],
-        "files": {
-            name: {"bytes": len(data), "sha256": digest(data)} for name, data in content.items()
-        },
+        "files": {name: fingerprint(data) for name, data in content.items()},
     }
     return content | {RECORD: to_json(record)}
 
@@ -143,21 +185,33 @@ def record_of(files: Files) -> Record:
 
 
 def read(day: Place) -> Record | None:
-    """Return the record of a whole result, or None if there is none or its pictures are damaged.
+    """Return a day's record, or None if that or its background is missing or damaged.
 
-    The variance and the states may have been deleted to save space.
+    The added key ``damaged`` names the other pictures that should be made again. The variance and
+    the states may have been deleted to save space.
     """
-    record = (day / RECORD).read_json()
-    if "format" not in record:
+    content = (day / RECORD).read_json()
+    if isinstance(number := content.get("format"), int) and number > FORMAT:
+        raise InputError(f"{day} has format {number}: it needs a newer daskbgi")
+    record = documents.checked(content, _Record)
+    if number != FORMAT or not {BACKGROUND, CONFIDENCE, PREVIEW} <= set(record.get("files", ())):
         return None
-    if record["format"] != FORMAT:
-        raise InputError(f"{day} has format {record['format']}: it needs a newer daskbgi")
-    sizes = {entry.name: entry.size for entry in day.entries()}
-    needed = (BACKGROUND, CONFIDENCE, PREVIEW)
-    with suppress(KeyError, TypeError):
-        if all(sizes[name] == record["files"][name]["bytes"] for name in needed) and rank(record):
-            return record
-    return None
+    entries = {entry.name: entry for entry in day.entries()}
+    damaged = [
+        name
+        for name in (BACKGROUND, CONFIDENCE, PREVIEW, NIGHT_PREVIEW)
+        if (facts := record["files"].get(name))
+        and not documents.looks_whole(day / name, facts, entries.get(name), entries.get(RECORD))
+    ]
+    return None if BACKGROUND in damaged else record | {"damaged": damaged}
+
+
+def has_picture(day: Place) -> bool:
+    """Tell whether a day has a background that can be opened, whatever became of its record."""
+    with suppress(OSError, SyntaxError):
+        Image.open(io.BytesIO((day / BACKGROUND).read()), formats=["PNG"]).verify()
+        return True
+    return False
 
 
 def rank(record: Record) -> tuple[Any, ...]:

@@ -1,0 +1,116 @@
+"""Whether a camera-day is made again, and whether the new result may replace the stored one."""
+
+import csv
+import gzip
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from daskbgi.fleet.publish import records
+from daskbgi.fleet.publish.documents import digest
+from daskbgi.fleet.publish.records import BACKGROUND, INPUTS, RECORD, Record
+from daskbgi.io.places import Place
+from daskbgi.sources.recorders.search import File
+
+# Shares of a stored result's readable seconds that count as no less, since those are estimates:
+# in general, and where all of its recordings are still there, so that only an outage explains less.
+AS_MUCH, AS_MUCH_OF_SAME = 0.95, 0.75
+FORCE = "(--force replaces it)"
+
+State = Literal["todo", "done", "current", "kept", "empty", "failed"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """A camera-day as it is asked for now. ``settings`` is a digest, and ``start`` its window's."""
+
+    day: Place
+    root: Place
+    files: list[File]
+    start: datetime
+    settings: str
+    force: bool
+
+
+def decide(asked: Request, stored: Record | None) -> tuple[State, str]:
+    """Return what is to become of a camera-day, and why."""
+    if not asked.files:
+        return ("current", "") if stored else ("empty", "")
+    if asked.force:
+        return "todo", "forced" if stored else "no result yet"
+    size = sum(file.size for file in asked.files)
+    if not stored:
+        # Only the record may be damaged, and then the picture can be the last trace of its day.
+        if size < _bytes_listed(asked.day) and records.has_picture(asked.day):
+            why = f"{RECORD} is missing or damaged, and {BACKGROUND} is from more footage"
+            return "failed", f"{why} than is left {FORCE}"
+        return "todo", "no result yet"
+    if _is_foreign(asked, stored):
+        why = "the stored result is from other recordings, under another root"
+        return "failed", f"{why}: give each source its own name {FORCE}"
+    if stored["settings"]["digest"] != asked.settings:
+        reason = "other settings"
+    elif _has_news(asked, stored):
+        reason = "new recordings"
+    elif stored["damaged"]:
+        reason = f"{stored['damaged'][0]} is missing or damaged"
+    else:
+        return "current", ""
+    return ("kept", kept_since(reason)) if size < stored["inputs"]["bytes"] else ("todo", reason)
+
+
+def kept_since(reason: str) -> str:
+    """Say why a day stays as it is, in spite of the ``reason`` for making it again."""
+    return f"{reason}, but the stored result is from more footage {FORCE}"
+
+
+def is_less(asked: Request, stored: Record, window: list[str], readable: float) -> bool:
+    """Tell whether a new result, from ``readable`` seconds, would replace one from more."""
+    used = _stored_lines(asked.day)
+    same = stored["window"] == window and used and used <= _lines(asked.files)
+    share = AS_MUCH_OF_SAME if same else AS_MUCH
+    return readable < share * stored["footage"]["seconds"] * stored["coverage"]
+
+
+def _has_news(asked: Request, stored: Record) -> bool:
+    """Tell whether a recording is new, or has another size, since the result was made."""
+    # A recording from before the window may lead only since the first one was pruned.
+    pruned = all(file.name != stored["inputs"]["first"] for file in asked.files)
+    files = [file for file in asked.files if not pruned or file.begins >= asked.start]
+    same = digest(records.listing(files)) == stored["inputs"]["digest"]
+    return not (same or _lines(files) <= _stored_lines(asked.day))
+
+
+def _is_foreign(asked: Request, stored: Record) -> bool:
+    """Tell another camera of the same name from recordings that were moved, which keep sizes."""
+    if stored["inputs"]["root"] == str(asked.root):
+        return False
+    if digest(records.listing(asked.files)) == stored["inputs"]["digest"]:
+        return False
+    used = {(name.rpartition("/")[2], size) for name, size in _listed(asked.day)}
+    return not any((file.name.rpartition("/")[2], file.size) in used for file in asked.files)
+
+
+def _lines(files: list[File]) -> set[bytes]:
+    return set(records.listing(files).splitlines())
+
+
+def _stored_lines(day: Place) -> set[bytes]:
+    return set(_stored_listing(day).splitlines())
+
+
+def _stored_listing(day: Place) -> bytes:
+    with suppress(FileNotFoundError, NotADirectoryError, gzip.BadGzipFile, EOFError, zlib.error):
+        return gzip.decompress((day / INPUTS).read())
+    return b""
+
+
+def _listed(day: Place) -> list[tuple[str, int]]:
+    rows = csv.reader(_stored_listing(day).decode(errors="surrogateescape").splitlines(True))
+    return [(row[0], int(row[1])) for row in rows if row[1:] and row[1].isdecimal()]
+
+
+def _bytes_listed(day: Place) -> int:
+    return sum(size for _, size in _listed(day))
