@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from daskbgi.engine.ingest import ingest as ingest
     from daskbgi.fleet import run as run
     from daskbgi.fleet import status as status
+    from daskbgi.methods.contract import Method as Method
     from daskbgi.metrics import evaluate as evaluate
     from daskbgi.segmentation import foreground as foreground
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "DaskbgiError": "core.errors",
     "InputError": "core.errors",
+    "Method": "methods.contract",
     "Result": "core.result",
     "SetupError": "core.errors",
     "UsageError": "core.errors",

@@ -1,5 +1,6 @@
 """What :func:`daskbgi.estimate` returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -87,8 +88,7 @@ class Result:
     info: dict[str, Any] = field(default_factory=dict, repr=False)
     evidence: Evidence | None = field(default=None, repr=False)
     label: str = "day"
+    as_html: Callable[["Result"], str] | None = field(default=None, repr=False)
 
-    def _repr_html_(self) -> str:
-        from daskbgi.report import notebook_html
-
-        return notebook_html(self)
+    def _repr_html_(self) -> str | None:
+        return self.as_html(self) if self.as_html else None

@@ -65,7 +65,7 @@ class Driver:
         try:
             scene, previews = self.session.hold("survey", list(graphs.survey_graph(samples)))
         except InputError as error:
-            raise InputError(f"{self.sampler.name}: {error}") from None
+            raise type(error)(f"{self.sampler.name}: {error}") from None
         return Surveyed(samples, self.session.fetch("survey", [scene])[0], previews)
 
     def _decide(self, view: Surveyed, state: int) -> Decision:

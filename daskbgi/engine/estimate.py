@@ -1,27 +1,25 @@
-"""``daskbgi.estimate``: checks its arguments, runs the driver and writes up the result."""
+"""``daskbgi.estimate``: checks its arguments and runs the driver."""
 
-import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
 from daskbgi import methods
 from daskbgi.core.errors import UsageError
-from daskbgi.core.result import LOW_CONFIDENCE, Result
+from daskbgi.core.result import Result
 from daskbgi.core.sampling import EVERY_FRAME
-from daskbgi.core.version import __version__
 from daskbgi.engine.driver import Driver
-from daskbgi.engine.graphs import Surveyed
 from daskbgi.engine.samples import Sampler
-from daskbgi.engine.session import session
+from daskbgi.engine.session import session, task
+from daskbgi.engine.write_up import describe, result_of
 from daskbgi.io import files
 from daskbgi.io.locations import Location
-from daskbgi.methods.params import build
+from daskbgi.methods.contract import Method
+from daskbgi.methods.params import build, check_samples
 from daskbgi.runtime.executors import Executor
-from daskbgi.scene import spans
-from daskbgi.sources import Recording, locate
+from daskbgi.sources import locate
 from daskbgi.store.scratch import Scratch, private_scratch
 
 Time = float | str | datetime | None
@@ -30,7 +28,7 @@ Time = float | str | datetime | None
 def estimate(
     inputs: Any,
     *,
-    method: str = "auto",
+    method: str | Method = "auto",
     start: Time = None,
     end: Time = None,
     samples: int | str | None = None,
@@ -49,7 +47,8 @@ def estimate(
         A video, a folder, a glob, a URL or a list of these; a store made by :func:`ingest`; or a
         NumPy, Dask or zarr array (frames, rows, columns[, 3]).
     method
-        ``"auto"``, ``"multipath"``, ``"mrf"`` or ``"median"``.
+        ``"auto"``, ``"multipath"``, ``"mrf"`` or ``"median"``; the name of a method that
+        another package installs; or a :class:`Method`.
     start, end
         The part to use: seconds, a timecode, or a date and time where the recordings have one.
     samples
@@ -69,6 +68,11 @@ def estimate(
     progress
         Whether to draw progress bars on standard error.
 
+    Returns
+    -------
+    Result
+        The background, its confidence and variance, the lighting states, and what was read.
+
     Raises
     ------
     InputError, UsageError, SetupError
@@ -80,13 +84,56 @@ def estimate(
     >>> estimate(np.zeros((10, 24, 32, 3), np.uint8)).image.shape
     (24, 32, 3)
     """
-    chosen = methods.load(method)
-    settings = build(chosen.params, params or {})
-    samples = _checked(samples)
     if report is not None:
         files.check_writable(report, (".html", ".htm"))
+    result = estimate_then(
+        None,
+        inputs,
+        method=method,
+        start=start,
+        end=end,
+        samples=samples,
+        params=params,
+        scheduler=scheduler,
+        scratch=scratch,
+        states=states,
+        evidence=report is not None,
+        progress=progress,
+    )
+    if report is not None:
+        from daskbgi.report import result_page
+
+        files.write_bytes(report, result_page(result).encode(errors="replace"))
+    return result
+
+
+def estimate_then(
+    finish: Callable[[Result], Any] | None,
+    inputs: Any,
+    *,
+    method: str | Method = "auto",
+    start: Time = None,
+    end: Time = None,
+    samples: int | str | None = None,
+    params: Mapping[str, Any] | None = None,
+    scheduler: Any = None,
+    scratch: Location | None = None,
+    states: bool = True,
+    evidence: bool = False,
+    progress: bool = False,
+) -> Any:
+    """Do as :func:`estimate`, and return the Result or else what ``finish`` makes of it.
+
+    ``finish`` runs in a task, so on a cluster the pixels never leave the workers. With ``Inline()``
+    as the ``scheduler``, the whole estimate runs in the calling thread, which may be a task.
+    """
+    chosen = methods.load(method)
+    settings = build(chosen.params, params or {})
+    samples = check_samples(samples)
     source = locate(inputs)
     with session(scheduler, progress) as run, _scratch_for(run.executor, scratch) as space:
+        if method not in methods.NAMES:
+            run.executor.check_loadable(chosen, "the method")
         recording = run.open(source, start, end)
         if samples == "all" and not recording.complete:
             raise UsageError(f"{source.name} does not hold every frame: ingest it with --all")
@@ -98,60 +145,31 @@ def estimate(
         else:
             request = chosen.want(recording.footage, samples, settings)
         view, pictures = driver.run(request, adaptive=samples is None, states=states)
-        evidence = None if report is None else driver.evidence(view, pictures[0])
-        pictures = run.fetch("compose", pictures)
-
-    info = _describe(sampler, view)
-    info["settings"] = {
-        "method": method,
-        "samples": samples,
-        "params": asdict(settings),
-        "start": None if start is None else str(start),
-        "end": None if end is None else str(end),
-        "scheduler": run.executor.name,
-    }
-    confidence = pictures[0].confidence
-    info["confidence"] = {
-        "mean": round(float(confidence.mean()), 4),
-        "low_share": round(float((confidence < LOW_CONFIDENCE).mean()), 4),
-    }
-    info["timings"] = run.stopwatch.timings()
-    each = [
-        Result(
-            picture.image,
-            picture.confidence,
-            picture.variance,
-            state["spans"],
-            label=state["label"],
-        )
-        for picture, state in zip(pictures, info["states"], strict=False)
-    ]
-    result = replace(each[0], states=each, info=info, evidence=evidence)
-    if report is not None:
-        from daskbgi.report import result_page
-
-        files.write_bytes(report, result_page(result).encode(errors="replace"))
-    return result
+        shown = driver.evidence(view, pictures[0]) if evidence else None
+        info = describe(sampler, view)
+        info["settings"] = {
+            "method": method.strip().lower() if isinstance(method, str) else chosen.name,
+            "samples": samples,
+            "params": asdict(settings),
+            "start": None if start is None else str(start),
+            "end": None if end is None else str(end),
+            "scheduler": run.executor.name,
+        }
+        info["timings"] = run.stopwatch.timings()
+        last = task(result_of, pictures, info=info, evidence=shown)
+        return run.fetch("finish", [task(_finish, last, then=finish) if finish else last])[0]
 
 
-def _checked(samples: Any) -> int | str | None:
-    if samples is None or str(samples).strip().lower() == "all":
-        return samples and "all"
-    try:
-        count = int(samples) if isinstance(samples, str) else operator.index(samples)
-    except (TypeError, ValueError):
-        count = 0
-    if count < 1:
-        raise UsageError(f"samples must be a whole number above 0, or 'all', not {samples!r}")
-    return count
+def _finish(result: Result, then: Callable[[Result], Any]) -> Any:
+    return then(result)
 
 
 @contextmanager
 def _scratch_for(executor: Executor, parent: Location | None) -> Iterator[Scratch | None]:
-    if parent is None and not executor.shares_temp:
+    if parent is None and executor.temp is None:
         yield None
         return
-    with private_scratch(parent) as scratch:
+    with private_scratch(parent or executor.temp, 0 if parent else executor.spare) as scratch:
         try:
             executor.check_visible([scratch.marker], "the scratch space")
             yield scratch
@@ -159,40 +177,3 @@ def _scratch_for(executor: Executor, parent: Location | None) -> Iterator[Scratc
             # A task that is still running would make the folder again after its removal.
             scratch.close()
             executor.stop()
-
-
-def describe_input(name: str, recording: Recording) -> dict[str, Any]:
-    """Return the ``input`` entry of a result's info."""
-    begins = recording.begins and recording.begins.isoformat()
-    facts = {"begins": begins, "window": list(recording.window)}
-    return {"name": name, "files": recording.files, **asdict(recording.footage), **facts}
-
-
-def _describe(sampler: Sampler, view: Surveyed) -> dict[str, Any]:
-    clip, states = view.samples.clip, view.scene.states
-    # Without damage, a reader that returns fewer frames chose to: they were the cheap ones.
-    expected = max(sampler.expected, sampler.read) if sampler.problems else sampler.read
-    expected = round(expected * (1 + sampler.recording.lost / clip.footage.seconds))
-    size = {"rows": clip.rows, "columns": clip.columns}
-    return {
-        "version": __version__,
-        "input": describe_input(sampler.name, sampler.recording) | size,
-        "read": {
-            "expected": expected,
-            "samples": sampler.read,
-            "used": int((states >= 0).sum()),
-            "coverage": round(sampler.read / expected, 4),
-            "rounds": sampler.rounds,
-            "times": clip.times.round(3).tolist(),
-            "skipped": [asdict(problem) for problem in sampler.problems],
-        },
-        "states": [
-            {
-                "label": label,
-                "samples": int((states == state).sum()),
-                "spans": spans(states, clip.times, state),
-            }
-            for state, label in enumerate(view.scene.labels)
-        ],
-        "warnings": [*sampler.warnings, *view.scene.warnings],
-    }

@@ -15,9 +15,10 @@ import numpy as np
 from daskbgi.core.errors import InputError, SetupError, UsageError
 from daskbgi.core.frames import Frame
 from daskbgi.core.sampling import EVERY_FRAME, Footage, Request, spread
-from daskbgi.engine.estimate import Time, describe_input
+from daskbgi.engine.estimate import Time
 from daskbgi.engine.samples import choose, consecutive, frames_of
 from daskbgi.engine.session import job_task, session
+from daskbgi.engine.write_up import describe_input
 from daskbgi.io import files
 from daskbgi.io.folders import replacing
 from daskbgi.io.locations import Location, writing

@@ -138,11 +138,14 @@ class Sampler:
                 f"{self.name}: {size:,} samples are more than the limit of {MOST_SAMPLES:,}; "
                 "ask for fewer, or give a start and an end"
             )
-        if self.scratch:
-            self.scratch.check_room(size * footage.rows * footage.columns * 3 // 2)
+        frame_bytes, scratch = footage.rows * footage.columns * 3 // 2, self.scratch
+        if scratch and (self.expected + size) * frame_bytes <= scratch.spare:
+            scratch = None
+        if scratch:
+            scratch.check_room(size * frame_bytes)
         # The first round fixes the bands, so that later rounds' chunks line up with its own.
         self._planned = self._planned or max(size, 1)
-        shared = {"scratch": self.scratch, "samples": self._planned, "block": self.block}
+        shared = {"scratch": scratch, "samples": self._planned, "block": self.block}
         jobs = self.recording.plan(request)
         tasks = [job_task(_sample, job, **shared) for job in jobs]
         batches = self.session.hold("sample", tasks)

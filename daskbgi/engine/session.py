@@ -15,6 +15,7 @@ from daskbgi.core.errors import UsageError
 from daskbgi.core.progress import Stopwatch, bar
 from daskbgi.io.locations import has_password
 from daskbgi.runtime.executors import Executor, executor_for
+from daskbgi.runtime.watchdog import limited
 from daskbgi.sources import Job, Recording, Source
 
 # Files of an input that each worker looks for. Seeing one of them is enough: any may be pruned.
@@ -24,7 +25,7 @@ VISIBILITY_CHECKS = 5
 def task(function: Callable[..., Any], *inputs: Any, **constants: Any) -> Delayed:
     """Delay a call. Dask resolves delayed values in ``inputs``, and leaves ``constants`` alone."""
     key = f"{function.__name__.strip('_')}-{secrets.token_hex(16)}"
-    call = delayed(partial(function, **constants), name=key, traverse=False)
+    call = delayed(limited(partial(function, **constants)), name=key, traverse=False)
     return call(*inputs, dask_key_name=key)
 
 
@@ -66,7 +67,7 @@ class Session:
         if not source.locations:
             return source.open(start, end)
         step = max(1, len(source.locations) // VISIBILITY_CHECKS)
-        if not self.executor.shares_temp and any(map(has_password, source.locations)):
+        if self.executor.temp is None and any(map(has_password, source.locations)):
             raise UsageError(
                 "on a cluster, a URL must not hold a password: it would enter the graph"
             )
@@ -78,7 +79,4 @@ class Session:
 def session(scheduler: Any, progress: bool) -> Iterator[Session]:
     """Start a session, and end its tasks on leaving."""
     with executor_for(scheduler) as executor:
-        try:
-            yield Session(executor, progress)
-        finally:
-            executor.stop()
+        yield Session(executor, progress)

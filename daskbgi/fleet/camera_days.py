@@ -1,12 +1,13 @@
 """One camera-day: whether it needs doing, and doing it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, tzinfo
 from typing import Any
 
 from daskbgi.core.errors import DaskbgiError, InputError
 from daskbgi.core.result import Result
-from daskbgi.engine.estimate import estimate
+from daskbgi.engine.estimate import estimate_then
 from daskbgi.engine.session import session, task
 from daskbgi.fleet.plan.cameras import Camera
 from daskbgi.fleet.plan.settings import Recipe
@@ -61,12 +62,18 @@ class CameraDay:
         return self.ended("failed", str(error) if told else repr(error))
 
 
-def plan(camera: Camera, day: date, zone: tzinfo, output: Place, force: bool) -> CameraDay:
-    """List a camera-day's recordings, and compare them with its stored result."""
+def unlisted(camera: Camera, day: date, zone: tzinfo, force: bool = False) -> CameraDay:
+    """Return a camera-day of which nothing is known yet."""
     span = window(day, zone, camera.recipe.hours)
     start, end = (moment.astimezone(zone).isoformat() for moment in span)
     blank = Outcome(camera.name, str(day), "empty", start=start, end=end)
-    job = CameraDay(camera, span, zone, [], None, force, blank)
+    return CameraDay(camera, span, zone, [], None, force, blank)
+
+
+def plan(camera: Camera, day: date, zone: tzinfo, output: Place, force: bool) -> CameraDay:
+    """List a camera-day's recordings, and compare them with its stored result."""
+    job = unlisted(camera, day, zone, force)
+    span, blank = job.window, job.outcome
     place = output / records.folder_name(camera.name) / str(day)
     try:
         files, stored = _recordings(camera, day, zone), records.read(place)
@@ -126,8 +133,13 @@ def segments(job: CameraDay, files: list[File]) -> list[Segment]:
     ]
 
 
-def compute(job: CameraDay, executor: Executor, scratch: str | None) -> Result | None:
-    """Estimate a camera-day, or return None if no recording reaches into its window."""
+def compute(
+    job: CameraDay,
+    executor: Executor,
+    scratch: str | None,
+    finish: Callable[[Result], Any] | None = None,
+) -> Any:
+    """Do :func:`estimate_then` for a camera-day, or return None if no recording reaches into it."""
     files, recipe = job.files, job.camera.recipe
     if files[0].begins < job.window.start and not _reaches_window(job, executor):
         files = files[1:]
@@ -135,7 +147,8 @@ def compute(job: CameraDay, executor: Executor, scratch: str | None) -> Result |
         return None
     # In seconds, which also serve where the files turn out to be longer than their names allow.
     start, end = ((moment - files[0].begins).total_seconds() for moment in job.window)
-    return estimate(
+    return estimate_then(
+        finish,
         segments(job, files),
         method=recipe.method,
         samples=recipe.samples,
@@ -172,6 +185,7 @@ def store(job: CameraDay, result: Result, lease: Lease) -> Outcome:
         "date": outcome.date,
         "timezone": str(job.zone),
         "window": [outcome.start, outcome.end],
+        "run": lease.name,
         "generation": stored["generation"] + job.force if stored else 0,
         "settings": _settings(job),
     }
@@ -182,7 +196,11 @@ def store(job: CameraDay, result: Result, lease: Lease) -> Outcome:
             return job.ended("kept", reruns.kept_since(outcome.reason))
     files = records.pack(result, head, job.files, job.camera.recorder.root)
     publish(lease, folder, outcome.date, files)
-    skipped = result.info["read"]["skipped"]
-    notes = [f"skipped {one['source']}: {one['reason']}" for one in skipped[:1]]
-    notes += [f"{len(skipped) - 1} more in result.json"] * (len(skipped) > 1)
-    return job.ended("done", "; ".join(notes + result.info["warnings"]))
+    return done(job, records.record_of(files))
+
+
+def done(job: CameraDay, record: Record) -> Outcome:
+    """Return the outcome of a camera-day for which this run has published ``record``."""
+    notes = [f"skipped {one['source']}: {one['reason']}" for one in record["skipped"][:1]]
+    notes += [f"{record['skipped_count'] - 1} more in result.json"] * (record["skipped_count"] > 1)
+    return job.ended("done", "; ".join(notes + record["warnings"]))

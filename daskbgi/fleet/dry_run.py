@@ -14,7 +14,6 @@ from daskbgi import methods
 from daskbgi.core.sampling import ASSUMED_RATE, Footage
 from daskbgi.fleet import camera_days
 from daskbgi.fleet.camera_days import CameraDay, Outcome
-from daskbgi.fleet.dispatch import in_flight
 from daskbgi.fleet.plan.settings import Pipeline
 from daskbgi.sources import locate
 
@@ -45,7 +44,7 @@ def project(planned: Iterable[CameraDay], config: Pipeline) -> tuple[list[Outcom
         pixels = max(pixels, one.rows * one.columns)
         samples = max(samples, _sample_count(job, one) * one.rows * one.columns * 3 // 2)
     workers = config.cluster.workers or CPU_COUNT
-    flying = min(in_flight(config, workers), sum(one.state == "todo" for one in outcomes))
+    flying = min(config.in_flight or workers, workers, sum(one.state == "todo" for one in outcomes))
     stored = flying * samples
     working = (workers + 1) * PROCESS_BYTES + flying * pixels * RESULT_BYTES if flying else 0
     return outcomes, {

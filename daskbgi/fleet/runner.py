@@ -8,28 +8,30 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import date as Date
 from datetime import datetime
+from functools import partial
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
 from daskbgi.core.progress import bar
 from daskbgi.fleet import camera_days
 from daskbgi.fleet.camera_days import CameraDay, Outcome
-from daskbgi.fleet.dispatch import dispatch
+from daskbgi.fleet.dispatch import Dispatcher
 from daskbgi.fleet.dry_run import project
-from daskbgi.fleet.health import camera_status, overview
+from daskbgi.fleet.health import overview
 from daskbgi.fleet.plan import settings
-from daskbgi.fleet.plan.cameras import gather, nothing_found
+from daskbgi.fleet.plan.cameras import Camera, gather, nothing_found
 from daskbgi.fleet.plan.settings import Pipeline
 from daskbgi.fleet.publish import install
 from daskbgi.fleet.publish.leases import leased
+from daskbgi.fleet.tasks import Terms
 from daskbgi.io.locations import Location, writing
 from daskbgi.io.places import Place
+from daskbgi.runtime.watchdog import TimeLimit
 from daskbgi.sources.recorders.days import choose_days
 
 # Threads that list folders and read records. They mostly wait, on an object store or a share.
 LISTERS = 8
-# Threads that update latest.png. Each holds a few full-size pictures.
-KEEPERS = 4
 
 
 @dataclass
@@ -96,6 +98,11 @@ def run(
     on_outcome
         Called as each camera-day ends.
 
+    Returns
+    -------
+    Summary
+        The outcome of each camera-day, and what failed or deserves a look.
+
     Raises
     ------
     UsageError, InputError, SetupError
@@ -111,16 +118,18 @@ def run(
     with ThreadPoolExecutor(LISTERS, "daskbgi-list") as listers:
         fleet = gather(config, days, only, listers)
         summary = Summary(errors=fleet.errors, warnings=fleet.warnings)
-        work = ((one, day, config.timezone, output, force) for one in fleet.cameras for day in days)
-        planned = _ahead(listers, camera_days.plan, work)
+        plan = partial(camera_days.plan, zone=config.timezone, output=output, force=force)
+        planned = _ahead(listers, plan, product(fleet.cameras, days))
         if dry_run:
             summary.days, summary.projection = project(planned, config)
         else:
+            base = Path(pipeline).parent
             with (
                 bar("camera-days", len(fleet.cameras) * len(days), show=progress) as tick,
-                closing(_work(planned, config, Path(pipeline).parent, len(days), summary)) as done,
+                closing(_work(planned, fleet.cameras, days, config, base, force, summary)) as done,
             ):
                 for outcome in done:
+                    summary.days.append(outcome)
                     on_outcome(outcome)
                     tick()
         if not (summary.errors or summary.warnings) and {d.state for d in summary.days} == {
@@ -148,29 +157,34 @@ def _ahead(
 
 
 def _work(
-    planned: Iterator[CameraDay], config: Pipeline, base: Path, days: int, summary: Summary
+    planned: Iterator[CameraDay],
+    cameras: list[Camera],
+    days: list[Date],
+    config: Pipeline,
+    base: Path,
+    force: bool,
+    summary: Summary,
 ) -> Generator[Outcome, None, None]:
-    """Do the jobs, and bring each camera up to date as soon as its last day has ended."""
+    """Plan camera-days here until one needs doing, and from there on leave all to a cluster."""
     output = Place.at(config.output)
-    ended: dict[str, list[Outcome]] = {}
-    updates = {}
-    keepers = ThreadPoolExecutor(KEEPERS, "daskbgi-latest")
-    with leased(output, config.scratch) as lease, ExitStack() as stack:
-        stack.callback(keepers.shutdown, cancel_futures=True)
+    with leased(output, config.scratch) as lease:
         with writing(str(output)):
             install.recover(lease)
-        with closing(dispatch(planned, config, base, lease)) as results:
-            for camera, outcome in results:
-                summary.days.append(outcome)
-                ended.setdefault(camera.name, []).append(outcome)
-                if len(ended[camera.name]) == days:
-                    own = ended.pop(camera.name)
-                    updates[camera.name] = keepers.submit(camera_status.update, camera, own, lease)
-                yield outcome
-        for name, update in sorted(updates.items()):
-            try:
-                summary.warnings += update.result()
-            except Exception as error:  # whatever it is, it concerns one camera
-                summary.errors.append(f"{name}: latest.png was not updated: {error}")
+        terms = Terms(config.timezone, force, lease, TimeLimit(config.time_limit, lease.name))
+        with ExitStack() as stack:
+            dispatcher, ended = Dispatcher(config, terms, len(days), stack), 0
+            for job in planned:
+                if job.outcome.state == "todo":
+                    dispatcher.connect(base)
+                    break
+                dispatcher.record(job.camera, job.outcome)
+                ended += 1
+                yield job.outcome
+            yield from dispatcher.finish(islice(product(cameras, days), ended, None))
+        for name, update in sorted(dispatcher.updates.items()):
+            if isinstance(update, Exception):
+                summary.errors.append(f"{name}: latest.png was not updated: {update}")
+            else:
+                summary.warnings += update
         with writing(str(output)):
             install.recover(lease)  # what had to stay while an overlapping run was alive

@@ -118,6 +118,14 @@ class Place:
             return sorted(os.listdir(self.path))
         return []
 
+    def is_empty(self) -> bool:
+        """Tell whether this folder is missing or holds nothing, without listing all of it."""
+        if self.is_remote:
+            return not self.exists()
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self.path) as listing:
+            return next(listing, None) is None
+        return True
+
     def _local_entries(self) -> list[Entry]:
         found = []
         with os.scandir(self.path) as listing:
@@ -176,6 +184,15 @@ class Place:
                 draft.replace(path)
             finally:
                 draft.unlink(missing_ok=True)
+
+    def link(self, other: "Place") -> None:
+        """Make this new file on disk a second name of ``other``, or a copy where it cannot be."""
+        with writing(str(self)):
+            os.makedirs(self.parent.path, exist_ok=True)
+            try:
+                os.link(other.path, self.path)
+            except OSError:
+                self.write(other.read())
 
     def _upload(self, data: bytes, parents: bool) -> None:
         """Object stores publish a whole object or nothing."""

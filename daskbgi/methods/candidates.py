@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from daskbgi.core.errors import UsageError
 from daskbgi.core.frames import Array
 from daskbgi.core.result import Choices
 from daskbgi.methods.blocks import join
@@ -113,11 +112,3 @@ def difference(one: Array, other: Array) -> Array:
     larger = np.maximum(one, other)
     larger -= np.minimum(one, other)
     return larger
-
-
-def check_ranges(params: Any, **ranges: tuple[float, float]) -> None:
-    """Raise a UsageError for the first field of ``params`` that is set and outside its range."""
-    for name, (lowest, highest) in ranges.items():
-        value = getattr(params, name)
-        if value is not None and not lowest <= value <= highest:
-            raise UsageError(f"{name} must be from {lowest} to {highest}, not {value}")

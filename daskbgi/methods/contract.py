@@ -127,7 +127,7 @@ class Method:
     Attributes
     ----------
     params
-        A frozen dataclass whose fields are int, float, bool or one of these or None. Its
+        A frozen dataclass whose fields are int, float, bool, str or one of these or None. Its
         ``__post_init__`` raises UsageError for a bad value. A field ``block`` gives the side of a
         location, which no tile then cuts.
     want
@@ -144,6 +144,8 @@ class Method:
     previews
         The method analyses a :class:`PreviewTile` and returns a :class:`Blend`, from which the
         pipeline composes the picture. Its ``block`` counts preview pixels.
+    name
+        What results call a method that was passed as an object.
     """
 
     params: type
@@ -153,3 +155,4 @@ class Method:
     measure: Callable[[Tile, Any], Any] | None = None
     calibrate: Callable[[list[Any], Clip, Any], Any] | None = None
     previews: bool = False
+    name: str = "custom"

@@ -1,186 +1,190 @@
-"""Getting a client for the cluster that the settings name, and giving up on one without workers."""
+"""The one way to a cluster, and waits on it that end when its workers or its scheduler are gone."""
 
 from __future__ import annotations
 
-import logging
-import os
+import asyncio
 import pickle
 import pkgutil
-import subprocess
+import secrets
 import sys
-import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
-from typing import TYPE_CHECKING
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any
 
 import dask
 
-from daskbgi.core.errors import DaskbgiError, SetupError
+from daskbgi.core.errors import InputError, SetupError
 from daskbgi.core.version import __version__
 from daskbgi.io.locations import Location
-from daskbgi.runtime.settings import ClusterSettings
-from daskbgi.runtime.workers import ENVIRONMENT, TROUBLE
+from daskbgi.runtime.workers import TROUBLE, call_pickled, wrong_version
 
 if TYPE_CHECKING:
-    from distributed import Client, Security
-
-# Seconds between looks at the worker count: while the user waits for the first, and afterwards.
-FIRST_POLL, LATER_POLL = 0.2, 2.0
-
-LOST = "lost the scheduler"
-_RUN_HOST = "import sys; sys.path[:] = sys.argv[1:]; import daskbgi.runtime.host as h; h.main()"
-
-
-@contextmanager
-def connect(settings: ClusterSettings, base_folder: Location = ".") -> Iterator[Client]:
-    """Yield a client of a cluster that has workers, and stop whatever was started for it.
-
-    Paths in ``settings`` are relative to ``base_folder``. If the settings name no cluster, an
-    active client is used, or else ``DASK_SCHEDULER_ADDRESS``, or else local processes.
-
-    Raises SetupError if the cluster cannot be reached, or stays without workers for too long. When
-    that happens in mid-run the client is closed first, which ends every wait for a result.
-    """
-    from distributed import default_client
-
-    base = Path(base_folder).absolute()
-    address = settings.address or dask.config.get("scheduler-address", None)
-    with ExitStack() as stack:
-        client = None
-        if settings.place is None:
-            with suppress(ValueError):
-                client = default_client()
-        owned = client is None
-        if client is None:
-            if settings.place == "scheduler" or (settings.place is None and address):
-                if not address:
-                    raise SetupError("no scheduler: set cluster.address or DASK_SCHEDULER_ADDRESS")
-                security, direct = _security(settings, base, address), False
-            else:
-                address, security = stack.enter_context(_host(settings, base))
-                direct = True  # this host reaches the workers, so pictures can skip the scheduler
-            client = _client(address, security, settings.wait, direct)
-            stack.callback(_close, client)
-        if failure := _await_workers(client, settings.patience, threading.Event()):
-            raise failure
-        _check_versions(client)
-        if owned:
-            stack.enter_context(_watched(client, settings.patience))
-        yield client
-
-
-def _security(settings: ClusterSettings, base: Path, address: str) -> Security:
-    """Return the keys for an existing scheduler: the table's, or else those of Dask's settings."""
-    from distributed import Security
-
-    files = {
-        "tls_ca_file": settings.tls_ca,
-        "tls_client_cert": settings.tls_cert,
-        "tls_client_key": settings.tls_key,
-    }
-    paths = {key: str(base / os.path.expanduser(name)) for key, name in files.items() if name}
-    if paths and address.startswith("tcp://"):
-        raise SetupError(f"cluster.tls_ca is set, but the scheduler at {address} has no TLS")
-    security = Security(require_encryption=True, **paths) if paths else Security()
-    try:
-        keys = security.get_connection_args("client")["ssl_context"]
-    except (OSError, ValueError) as error:
-        # No path is repeated, since somebody may have pasted the key itself in its place.
-        reason = getattr(error, "strerror", None) or "not PEM files"
-        raise SetupError(f"cannot load cluster.tls_ca, tls_cert and tls_key: {reason}") from None
-    if address.startswith("tls://") and keys is None:
-        raise SetupError(f"the scheduler at {address} needs cluster.tls_ca, tls_cert and tls_key")
-    return security
-
-
-def _client(address: str, security: Security, timeout: float | None, direct: bool) -> Client:
     from distributed import Client
 
-    if "://" not in address and security.require_encryption:
-        address = f"tls://{address}"
-    options = {"timeout": timeout} if timeout else {}
-    try:
-        return Client(address, security=security, direct_to_workers=direct, **options)
-    except (OSError, ValueError) as error:
-        reason = error.__cause__ or error
-        raise SetupError(f"cannot reach the scheduler at {address}: {reason}") from error
+    from daskbgi.runtime.settings import ClusterSettings
+
+# Seconds between looks at whether a wait should end.
+POLL = 0.2
+# Seconds between counts of the workers, once there are some.
+RECOUNT = 2.0
+
+LOST = "lost the scheduler"
 
 
-def _close(client: Client) -> None:
-    from distributed.utils import silence_logging_cmgr
-
-    with silence_logging_cmgr(logging.CRITICAL):  # it logs a traceback if it was reconnecting
-        client.close()
+class WorkersDied(InputError):
+    """Dask gave up on a task, because each worker that it was given to died."""
 
 
-def _check_versions(client: Client) -> None:
-    """Refuse workers with another daskbgi, which would fail obscurely or give other pixels."""
-    versions = client.run(pkgutil.resolve_name, "daskbgi:__version__", on_error="return")
-    for worker, version in versions.items():
-        if isinstance(version, str | ImportError) and version != __version__:
-            raise SetupError(f"worker {worker} needs daskbgi {__version__}, but has: {version}")
+def cluster_at_hand() -> Client | str | None:
+    """Return the active client, or else ``DASK_SCHEDULER_ADDRESS``, or else None."""
+    # No client can be active unless its module is loaded, and loading it takes 0.3 s.
+    if "distributed" in sys.modules:
+        from distributed import default_client
+
+        with suppress(ValueError):
+            return default_client()
+    return dask.config.get("scheduler-address", None) or None
 
 
 @contextmanager
-def _host(settings: ClusterSettings, base: Path) -> Iterator[tuple[str, Security]]:
-    """Run ``daskbgi.runtime.host``, and yield the address and the keys of its scheduler."""
-    process = subprocess.Popen(
-        [sys.executable, "-c", _RUN_HOST, *map(os.path.abspath, sys.path)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | ENVIRONMENT,
-        start_new_session=True,  # Ctrl-C is for the run, which needs its workers to clean up
-    )
-    assert process.stdin and process.stdout
-    with process:  # leaving closes its input, which tells it to stop, and waits for it
+def connect(cluster: ClusterSettings | Client | str, base: Location = ".") -> Iterator[Connection]:
+    """Yield a connection to a cluster that has workers, and stop whatever was started for it.
+
+    ``cluster`` is a client, which is left as it was found, an address, or settings whose paths are
+    relative to ``base``. If those name no cluster, the one at hand is used, or else local workers.
+
+    Raises SetupError if the cluster cannot be reached, has another release of daskbgi, or stays
+    without workers for too long.
+    """
+    from daskbgi.runtime.clients import client_of
+    from daskbgi.runtime.settings import ClusterSettings
+
+    if isinstance(cluster, ClusterSettings):
+        settings, found = cluster, None if cluster.place else cluster_at_hand()
+    else:
+        settings, found = ClusterSettings(), cluster
+    with ExitStack() as stack:
+        if found is None or isinstance(found, str):
+            found = stack.enter_context(client_of(settings, found, base))
+        connection = Connection(found, settings.patience)
+        stack.callback(connection.close)
+        while not connection.threads():
+            time.sleep(POLL)
+        for worker, version in connection.ask(pkgutil.resolve_name, "daskbgi:__version__").items():
+            if isinstance(version, str | ImportError) and version != __version__:
+                raise wrong_version(worker, __version__, version)
+        yield connection
+
+
+class Connection:
+    """A client whose waits raise SetupError where Dask's would last for ever. Threads may share it.
+
+    That is when the cluster has been without workers for ``patience`` seconds, when the scheduler
+    is lost, and after ``close``.
+    """
+
+    def __init__(self, client: Client, patience: float) -> None:
+        self.client, self._patience = client, patience
+        self._failure: str | None = None if client.status == "running" else LOST
+        self._threads, self._counted, self._staffed = 0, -RECOUNT, time.monotonic()
+        self.check()
+        self.address: str = client.scheduler.address
+
+    def close(self) -> None:
+        """End every wait, in whichever thread. The client stays open."""
+        self._failure = self._failure or "the run is ending"
+
+    def check(self) -> None:
+        """Raise SetupError if waiting is of no use any more."""
+        since = time.monotonic() - self._counted
+        if not self._failure and self.client.status != "running":
+            self._failure = LOST
+        if not self._failure and since >= (RECOUNT if self._threads else POLL):
+            self._counted = time.monotonic()
+            try:
+                self._failure = self._count() or self._failure
+            except Exception as error:  # the type depends on how far the client got in closing
+                self._failure = f"{LOST}: {error}"
+        if self._failure:
+            raise SetupError(self._failure)
+
+    def _count(self) -> str | None:
+        had, self._threads = self._threads, sum(self.client.nthreads().values())
+        if had or self._threads:
+            self._staffed = time.monotonic()
+            return None
+        reason, final = self.client.get_metadata([TROUBLE], ("none joined the scheduler", False))
+        if final:
+            return f"no workers: {reason}"
+        if time.monotonic() - self._staffed > self._patience:
+            return f"no workers within {self._patience:g} s (cluster.wait): {reason}"
+        return None
+
+    def threads(self) -> int:
+        """Return how many tasks the cluster could run at once, when it was last counted."""
+        self.check()
+        return self._threads
+
+    def call(self, name: str, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        """Start ``function(*arguments)`` as one task. Cancelling the future withdraws it.
+
+        The call is pickled here, so the scheduler neither looks into it nor imports its modules.
+        """
+        pickled, key = pickle.dumps((function, arguments)), f"{name}-{secrets.token_hex(16)}"
+        task = self.client.submit(call_pickled, __version__, pickled, key=key)
+        ended = self._start(task.result)
+        ended.add_done_callback(lambda _: task.release())
+        return ended
+
+    def result(self, ended: Future[Any]) -> Any:
+        """Wait for what ``call`` started, and return its value."""
         try:
-            pickle.dump((settings, base), process.stdin)
-            process.stdin.flush()
-            answer = pickle.load(process.stdout)
-        except (EOFError, BrokenPipeError):
-            raise SetupError(f"the cluster did not start (exit status {process.wait()})") from None
-        if isinstance(answer, DaskbgiError):
-            raise answer
-        yield answer
+            while not wait([ended], POLL).done:
+                self.check()
+            return ended.result()
+        except Exception:
+            self.check()  # a lost scheduler cancels everything
+            raise
+        finally:
+            ended.cancel()
 
+    def ask(self, function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
+        """Call a quick function on every worker, and return their answers or errors by address."""
+        asking = partial(self.client.run, function, *arguments, on_error="return")
+        return self.result(self._start(asking))
 
-def _await_workers(client: Client, patience: float, done: threading.Event) -> SetupError | None:
-    """Wait until there is a worker or ``done`` is set, or else return what went wrong."""
-    deadline = time.monotonic() + patience
-    try:
-        while client.status == "running" and not client.nthreads():
-            reason, final = client.get_metadata([TROUBLE], ("none joined the scheduler", False))
-            if final:
-                return SetupError(f"no workers: {reason}")
-            if time.monotonic() > deadline:
-                return SetupError(f"no workers within {patience:g} s (cluster.wait): {reason}")
-            if done.wait(FIRST_POLL):
-                break
-    except Exception as error:  # the type depends on how far the client got in closing itself
-        return SetupError(f"{LOST}: {error}")
-    return None if client.status == "running" else SetupError(LOST)
+    def gather(self, tasks: list[Any]) -> list[Any]:
+        """Return the values of Dask's futures, or raise the error of one."""
+        return self.result(self._start(partial(self.client.gather, tasks)))
 
+    def completed(self, tasks: list[Any]) -> Iterator[Any]:
+        """Yield Dask's futures as they end."""
+        ended: SimpleQueue[Any] = SimpleQueue()
+        for task in tasks:
+            task.add_done_callback(ended.put)
+        left = len(tasks)
+        while left:
+            self.check()
+            with suppress(Empty):
+                yield ended.get(timeout=POLL)
+                left -= 1
 
-@contextmanager
-def _watched(client: Client, patience: float) -> Iterator[None]:
-    """Close the client and raise if the workers all go and stay away, since Dask waits for ever."""
-    done = threading.Event()
-    failures: list[SetupError] = []
+    def _start(self, call: Callable[[], Awaitable[Any]]) -> Future[Any]:
+        """Make a blocking call of the client in its own event loop, where it blocks no thread."""
+        from distributed import KilledWorker
 
-    def watch() -> None:
-        while not (failures or done.wait(LATER_POLL)):
-            if (failure := _await_workers(client, patience, done)) and not done.is_set():
-                failures.append(failure)
-                _close(client)
+        async def awaited() -> Any:
+            try:
+                return await call()
+            except KilledWorker as error:
+                raise WorkersDied(
+                    "workers kept dying on this input: a decoder crashed, or memory ran out"
+                ) from error
 
-    threading.Thread(target=watch, name="daskbgi-watch", daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
-        if failures:
-            raise failures[0]
-        if client.status != "running":
-            raise SetupError(LOST)
+        self.check()
+        loop: Any = self.client.loop
+        return asyncio.run_coroutine_threadsafe(awaited(), loop.asyncio_loop)

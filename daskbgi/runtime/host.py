@@ -123,5 +123,8 @@ def main() -> None:
     answers = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a worker prints is not an answer
     logging.disable(logging.CRITICAL)  # the run reports failures, each in one line
-    settings, base = pickle.load(sys.stdin.buffer)
+    try:
+        settings, base = pickle.load(sys.stdin.buffer)
+    except (EOFError, pickle.UnpicklingError):  # the run was ended before it had asked
+        return
     asyncio.run(serve(settings, base, answers))

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-import re
+import os
 import shlex
 import subprocess
 import sys
@@ -79,14 +79,20 @@ def _walltime(settings: ClusterSettings) -> str | None:
 async def submit(job: Job) -> str | None:
     """Submit ``job``, and return the queue's own message if it refuses."""
     try:
-        await asyncio.wait_for(job.start(), COMMAND_TIMEOUT)
-    except TimeoutError:
+        if isinstance(job, dask_jobqueue.slurm.SLURMJob):
+            command = *shlex.split(job.submit_command), "--parsable"
+            done = await _run(*command, script=job.job_script())
+            if done.returncode or not done.stdout.strip():
+                return " ".join((done.stderr or f"{job.submit_command} gave no job").split())
+            job.job_id = done.stdout.split()[-1].partition(";")[0]
+        else:
+            await asyncio.wait_for(job.start(), COMMAND_TIMEOUT)
+    except (TimeoutError, subprocess.TimeoutExpired):
         return f"{job.submit_command} did not answer"
     except OSError as error:
         return f"cannot run {job.submit_command}: {error.strerror}"
     except (RuntimeError, ValueError) as error:
-        said = re.sub(r"(?s).*?stdout:\n(.*)stderr:\n", r"\1", str(error))
-        return " ".join(said.split())
+        return " ".join(str(error).split())
     return None
 
 
@@ -116,9 +122,21 @@ def last_words(job: Job) -> str:
 
 async def _output(*command: str) -> str | None:
     try:
-        done = await asyncio.to_thread(
-            subprocess.run, command, capture_output=True, text=True, timeout=COMMAND_TIMEOUT
-        )
+        done = await _run(*command)
     except (OSError, subprocess.TimeoutExpired):
         return None
     return None if done.returncode else done.stdout
+
+
+async def _run(*command: str, script: str = "") -> subprocess.CompletedProcess[str]:
+    # People set these variables as filters for their own use, which would hide our jobs from us.
+    filters = ("SQUEUE_", "SCANCEL_")
+    return await asyncio.to_thread(
+        subprocess.run,
+        command,
+        input=script,
+        env={name: value for name, value in os.environ.items() if not name.startswith(filters)},
+        capture_output=True,
+        text=True,
+        timeout=COMMAND_TIMEOUT,
+    )

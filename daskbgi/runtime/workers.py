@@ -1,4 +1,12 @@
-"""What every worker that we start has in common, on this machine or on a queue."""
+"""What every worker that we start has in common, and how a call arrives at any worker."""
+
+import pickle
+import sys
+from contextlib import suppress
+from typing import Any
+
+from daskbgi.core.errors import SetupError
+from daskbgi.core.version import __version__
 
 LOOPBACK = "127.0.0.1"
 # The scheduler metadata that says why workers are missing, and whether waiting is of any use.
@@ -22,3 +30,24 @@ ENVIRONMENT = {
     # A worker with one thread frees nothing by pausing, and would stay paused.
     "DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE": "False",
 }
+
+
+def this_worker() -> Any:
+    """Return the ``distributed.Worker`` whose task the calling thread runs, or None."""
+    if "distributed" in sys.modules:
+        with suppress(ValueError):
+            return sys.modules["distributed"].get_worker()
+    return None
+
+
+def call_pickled(version: str, pickled: bytes) -> Any:
+    """Make the call that ``Connection.call`` sent. This worker may have joined since its check."""
+    if version != __version__:
+        raise wrong_version(this_worker().address, version, __version__)
+    function, arguments = pickle.loads(pickled)
+    return function(*arguments)
+
+
+def wrong_version(worker: str, wanted: str, found: object) -> SetupError:
+    """Refuse a worker with another daskbgi, which would fail obscurely or give other pixels."""
+    return SetupError(f"worker {worker} needs daskbgi {wanted}, but has: {found}")

@@ -15,9 +15,13 @@ from daskbgi.io.temporary import private_folder
 
 @dataclass(frozen=True)
 class Scratch:
-    """A folder or URL that tasks may write under for as long as its ``marker`` exists."""
+    """A folder or URL that tasks may write under for as long as its ``marker`` exists.
+
+    It is meant for the samples that come after the first ``spare`` bytes.
+    """
 
     root: str
+    spare: float = 0
 
     @property
     def marker(self) -> str:
@@ -45,7 +49,7 @@ class Scratch:
 
 
 @contextmanager
-def private_scratch(parent: Location | None) -> Iterator[Scratch]:
+def private_scratch(parent: Location | None, spare: float = 0) -> Iterator[Scratch]:
     """Make a scratch space under ``parent``, or in the temp folder, that only this user reads."""
     with ExitStack() as stack:
         with writing(f"scratch data in {parent or tempfile.gettempdir()}"):
@@ -53,7 +57,7 @@ def private_scratch(parent: Location | None) -> Iterator[Scratch]:
             if not folder.is_remote:
                 folder = Place(os.path.abspath(folder.path))
                 os.makedirs(folder.path, exist_ok=True)
-            scratch = Scratch(str(stack.enter_context(private_folder(folder, "daskbgi-"))))
+            scratch = Scratch(str(stack.enter_context(private_folder(folder, "daskbgi-"))), spare)
             if folder.is_remote:
                 Place.at(scratch.marker).write(b"")
             else:

@@ -16,7 +16,7 @@ from distributed import Client, WorkerPlugin
 
 import daskbgi
 from daskbgi.methods import NAMES
-from daskbgi.runtime import executors
+from daskbgi.runtime import clients
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +105,7 @@ def test_workers_that_cannot_see_a_place_say_so(client, clip):
 
 
 def test_a_scheduler_that_does_not_answer_is_a_setup_error(clip, monkeypatch):
-    monkeypatch.setattr(executors, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(clients, "CONNECT_SECONDS", 1)
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         with pytest.raises(daskbgi.SetupError, match="cannot reach the scheduler"):

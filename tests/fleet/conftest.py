@@ -1,5 +1,6 @@
 import dask
 import pytest
+from distributed import Client
 
 from daskbgi.runtime.connection import connect
 from daskbgi.runtime.settings import ClusterSettings
@@ -15,7 +16,8 @@ def cluster():
         patch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
         with (
             dask.config.set(scheduler=None),
-            connect(ClusterSettings(workers=2, wait="2m")) as client,
+            connect(ClusterSettings(workers=2, wait="2m")) as connection,
+            Client(connection.address, security=connection.client.security) as client,
         ):
             patch.undo()
             client.register_plugin(OnWorkers())

@@ -59,19 +59,22 @@ def test_a_decoder_that_hangs_its_worker_is_ended_and_named(site, cluster, culpr
     until(lambda: list(cluster.run(busy, on_error="ignore").values()) == [0, 0])
 
 
-def test_a_full_disk_ends_the_run_and_keeps_what_was_there(site, cluster, monkeypatch):
+def test_a_full_disk_ends_the_run_and_keeps_what_was_there(site, cluster):
     site.record("door")
     daskbgi.run(site.file, date=DAY)
     made, picture = site.result("door"), (site.output / "door/latest.png").read_bytes()
     site.record("door", time="112000", data=clip(frames=9))
 
     def fill(descriptor):
-        if os.fstat(descriptor).st_size > 100_000:
+        if os.fstat(descriptor).st_size > 5_000:
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    with monkeypatch.context() as patch, pytest.raises(daskbgi.SetupError, match="No space left"):
-        patch.setattr(os, "fsync", fill)
-        daskbgi.run(site.file, date=DAY)
+    cluster.run(lambda: setattr(os, "fsync", fill))
+    try:
+        with pytest.raises(daskbgi.SetupError, match="No space left"):
+            daskbgi.run(site.file, date=DAY)
+    finally:
+        cluster.run(exec, "import os, posix; os.fsync = posix.fsync")
     assert site.result("door") == made
     assert (site.output / "door/latest.png").read_bytes() == picture
     assert os.listdir(site.output / ".daskbgi/pending") == []

@@ -14,8 +14,8 @@ from PIL import Image
 
 import daskbgi
 from daskbgi.cli import main
-from daskbgi.fleet import camera_days
 from daskbgi.fleet.plan import settings
+from daskbgi.runtime.connection import Connection
 from daskbgi.sources.recorders.layouts import PRESETS
 from tests.conftest import ROOT
 from tests.fleet.making import DAY, clip, encoded, error, lit, states, view, with_van
@@ -226,22 +226,19 @@ def test_a_missing_source_or_a_blocked_folder_stops_no_other_camera(site):
 def test_only_so_many_camera_days_are_in_flight_and_nothing_stays_behind(
     site, cluster, monkeypatch
 ):
-    flying, most, compute = set(), [], camera_days.compute
+    sent, most, call = [], [], Connection.call
 
-    def counted(job, *arguments):
-        flying.add(job.camera.name)
-        most.append(len(flying))
-        try:
-            return compute(job, *arguments)
-        finally:
-            flying.remove(job.camera.name)
+    def counted(*arguments):
+        sent.append(call(*arguments))
+        most.append(sum(not future.done() for future in sent))
+        return sent[-1]
 
-    monkeypatch.setattr(camera_days, "compute", counted)
+    monkeypatch.setattr(Connection, "call", counted)
     for number in range(6):
         site.record(f"camera{number}")
     site.configure('in_flight = 2\nscratch = "scratch"\nmethod = "median"')
     assert daskbgi.run(site.file, date=DAY).ok
-    assert len(most) == 6 and max(most) == 2
+    assert len(most) >= 12 and max(most) == 2
     assert os.listdir(site.folder / "scratch") == []
     assert not any(cluster.who_has().values())
 

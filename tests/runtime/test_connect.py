@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from concurrent.futures import CancelledError
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
@@ -13,7 +12,7 @@ import pytest
 from distributed import Client
 
 from daskbgi.core.errors import SetupError
-from daskbgi.runtime.connection import connect
+from daskbgi.runtime.connection import cluster_at_hand, connect
 from daskbgi.runtime.settings import ClusterSettings
 from tests.runtime.services import daemon, free_ports, listening, until, write_keys
 
@@ -29,7 +28,8 @@ def test_local_workers_are_private_quiet_and_gone_afterwards(tmp_path, monkeypat
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "16")
     environment = dict(os.environ)
-    with connect(ClusterSettings(workers=2)) as client:
+    with connect(ClusterSettings(workers=2)) as connection:
+        client = connection.client
         assert list(client.nthreads().values()) == [1, 1]
         assert client.submit(os.getenv, "OPENBLAS_NUM_THREADS").result() == "1"
         assert isinstance(client.submit(int, "x").exception(), ValueError)
@@ -45,9 +45,11 @@ def test_local_workers_are_private_quiet_and_gone_afterwards(tmp_path, monkeypat
         with pytest.raises(HTTPError, match="404"):
             build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/json/identity.json")
 
-        with connect(ClusterSettings()) as active:
-            assert active is client
-        assert client.submit(abs, -1).result() == 1
+        assert cluster_at_hand() is not client
+        with Client(connection.address, security=client.security) as active:
+            with connect(ClusterSettings()) as borrowed:
+                assert borrowed.client is active
+            assert active.submit(abs, -1).result() == 1
     until(lambda: not any(map(running, processes)))
     assert not list(tmp_path.iterdir())
     assert dict(os.environ) == environment
@@ -61,7 +63,8 @@ import os
 from daskbgi.runtime.connection import connect
 from daskbgi.runtime.settings import ClusterSettings
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-with connect(ClusterSettings()) as client:
+with connect(ClusterSettings()) as connection:
+    client = connection.client
     print(len(client.nthreads()), flush=True)
     input()
 """)
@@ -80,11 +83,11 @@ with connect(ClusterSettings()) as client:
 
 def test_losing_the_scheduler_ends_the_wait_for_a_result(capfd):
     settings = ClusterSettings(workers=1)
-    with pytest.raises(SetupError, match="lost the scheduler"), connect(settings) as client:
+    with pytest.raises(SetupError, match="lost the scheduler"), connect(settings) as connection:
+        client = connection.client
         unserved = client.submit(abs, -1, resources={"absent": 1})
         psutil.Process(client.run_on_scheduler(os.getpid)).terminate()
-        with pytest.raises(CancelledError):
-            unserved.result(timeout=180)
+        connection.gather([unserved])
     assert capfd.readouterr().err == ""
 
 
@@ -111,12 +114,16 @@ def test_an_existing_scheduler_with_tls(tmp_path):
         write_keys(tmp_path / "other")
         refused("certificate verify failed", tmp_path / "other", address=address, **keys)
         with daemon(worker, tmp_path / "worker.log") as process:
-            with connect(ClusterSettings(address=f"127.0.0.1:{port}", **keys), tmp_path) as client:
+            with connect(
+                ClusterSettings(address=f"127.0.0.1:{port}", **keys), tmp_path
+            ) as connection:
+                client = connection.client
                 assert client.submit(os.getpid).result() == process.pid
             with (
                 dask.config.set(scheduler_address=address),
-                connect(ClusterSettings(**keys), tmp_path) as client,
+                connect(ClusterSettings(**keys), tmp_path) as connection,
             ):
+                client = connection.client
                 assert client.submit(os.getpid).result() == process.pid
                 client.run(exec, "import daskbgi; daskbgi.__version__ = '0.0'")
             refused("needs daskbgi .*, but has: 0.0", address=address, **keys)

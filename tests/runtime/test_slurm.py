@@ -6,7 +6,6 @@ import secrets
 import stat
 import subprocess
 import sys
-from concurrent.futures import CancelledError
 
 import pytest
 
@@ -36,7 +35,8 @@ def test_jobs_are_private_and_leave_nothing_behind(tmp_path, monkeypatch):
     base.mkdir()
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", secret := secrets.token_hex())
     settings = on_slurm(workers=2, workers_per_job=2, prologue=["export SITE=$PWD"], memory="1GB")
-    with connect(settings, base) as client:
+    with connect(settings, base) as connection:
+        client = connection.client
         client.wait_for_workers(2, timeout=180)
         assert all(address.startswith("tls://") for address in client.nthreads())
         assert set(client.nthreads().values()) == {1}
@@ -55,7 +55,8 @@ def test_jobs_are_private_and_leave_nothing_behind(tmp_path, monkeypatch):
 
 
 def test_a_worker_near_its_wall_time_hands_its_results_to_a_successor(tmp_path):
-    with connect(on_slurm(walltime="36s"), tmp_path) as client:
+    with connect(on_slurm(walltime="36s"), tmp_path) as connection:
+        client = connection.client
         first = jobs_of(client)
         unrepeatable = client.submit(secrets.token_hex, pure=False)
         value = unrepeatable.result()
@@ -81,11 +82,14 @@ def test_no_workers_is_an_error_in_the_queues_words(tmp_path, keys, message):
 
 def test_losing_all_workers_for_good_ends_the_wait_for_a_result(tmp_path):
     settings = on_slurm(prologue=["[ -e ran ] && echo node is broken >&2 && exit 1", "touch ran"])
-    with pytest.raises(SetupError, match="node is broken"), connect(settings, tmp_path) as client:
+    with (
+        pytest.raises(SetupError, match="node is broken"),
+        connect(settings, tmp_path) as connection,
+    ):
+        client = connection.client
         unserved = client.submit(abs, -1, resources={"absent": 1})
         output("scancel", *jobs_of(client))
-        with pytest.raises(CancelledError):
-            unserved.result(timeout=180)
+        connection.gather([unserved])
 
 
 def test_a_killed_run_leaves_no_job_and_no_key(tmp_path):

@@ -75,13 +75,6 @@ def _name(text: str) -> str:
     return text
 
 
-def _samples(value: object) -> int | str:
-    text = str(value).strip().lower()
-    if text != "all" and not re.fullmatch(r"0*[1-9]\d*(\.0)?", text):
-        raise ValueError(f'{value!r} is neither a whole number from 1 nor "all"')
-    return text if text == "all" else int(float(text))
-
-
 Zone = Annotated[tzinfo, PlainValidator(_zone)]
 Text = Annotated[str, Field(min_length=1)]
 Where = Annotated[Text, AfterValidator(_location)]
@@ -99,7 +92,7 @@ class Recipe(_Table):
     """What decides a camera's results. The file, a source and a camera may each set these."""
 
     method: Annotated[str, AfterValidator(str.lower)] = "auto"
-    samples: Annotated[int | Literal["all"], PlainValidator(_samples)] | None = None
+    samples: Annotated[int | Literal["all"], PlainValidator(params.check_samples)] | None = None
     params: dict[str, Any] = {}
     hours: Annotated[Hours, PlainValidator(parse_hours)] = Hours()
     accept_after: Annotated[int, Field(ge=1, le=30)] = 3

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from daskbgi.core.errors import UsageError
+from daskbgi.methods.params import check_ranges
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,6 @@ class AutoParams:
     candidates: int = 8
 
     def __post_init__(self) -> None:
-        if self.block % 2 or not 4 <= self.block <= 32:
-            raise UsageError(f"block must be even and from 4 to 32, not {self.block}")
-        if not 1 <= self.candidates <= 16:
-            raise UsageError(f"candidates must be from 1 to 16, not {self.candidates}")
+        check_ranges(self, block=(4, 32), candidates=(1, 16))
+        if self.block % 2:
+            raise UsageError(f"block must be even, not {self.block}")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from daskbgi.methods.candidates import check_ranges
+from daskbgi.methods.params import check_ranges
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from daskbgi.core.frames import Array
-from daskbgi.methods.candidates import check_ranges
+from daskbgi.methods.params import check_ranges
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,10 @@ class Recorder:
         self._templates = layouts.templates(layout)
         self._kept = lru_cache(KEPT_LISTINGS)(self._list)
         self._lock = threading.Lock()
+        self._arguments = root, layout, clock, span, skip
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Recorder, self._arguments
 
     def cameras(self) -> set[str | None]:
         """Return the names in the paths, which may have no recordings; None if paths have none."""

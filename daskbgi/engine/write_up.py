@@ -1,0 +1,95 @@
+"""Turning the driver's pictures into a Result, with an account of what was read."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from daskbgi.core.errors import UsageError
+from daskbgi.core.result import LOW_CONFIDENCE, Evidence, Result
+from daskbgi.core.version import __version__
+from daskbgi.engine.graphs import Surveyed
+from daskbgi.engine.samples import Sampler
+from daskbgi.methods.contract import Picture
+from daskbgi.scene import spans
+from daskbgi.sources import Recording
+
+
+def result_of(pictures: list[Picture], info: dict[str, Any], evidence: Evidence | None) -> Result:
+    """Return the result whose lighting states are ``pictures``."""
+    for picture in pictures:
+        _check(picture, (info["input"]["rows"], info["input"]["columns"]))
+    confidence = pictures[0].confidence
+    sureness = {
+        "mean": round(float(confidence.mean()), 4),
+        "low_share": round(float((confidence < LOW_CONFIDENCE).mean()), 4),
+    }
+    each = [
+        Result(
+            picture.image,
+            picture.confidence,
+            picture.variance,
+            state["spans"],
+            label=state["label"],
+            as_html=_notebook_html,
+        )
+        for picture, state in zip(pictures, info["states"], strict=False)
+    ]
+    return replace(each[0], states=each, info=info | {"confidence": sureness}, evidence=evidence)
+
+
+def _check(picture: Picture, size: tuple[int, int]) -> None:
+    """Tell the author of a method at once that its picture breaks the contract."""
+    wanted = {
+        "image": ("uint8", (*size, 3)),
+        "variance": ("float32", (*size, 3)),
+        "confidence": ("float32", size),
+    }
+    for name, (kind, shape) in wanted.items():
+        array = getattr(picture, name)
+        if array.dtype != kind or array.shape != shape:
+            raise UsageError(
+                f"the method's {name} must be {kind} {shape}, not {array.dtype} {array.shape}"
+            )
+
+
+def _notebook_html(result: Result) -> str:
+    from daskbgi.report import notebook_html
+
+    return notebook_html(result)
+
+
+def describe_input(name: str, recording: Recording) -> dict[str, Any]:
+    """Return the ``input`` entry of a result's info."""
+    begins = recording.begins and recording.begins.isoformat()
+    facts = {"begins": begins, "window": list(recording.window)}
+    return {"name": name, "files": recording.files, **asdict(recording.footage), **facts}
+
+
+def describe(sampler: Sampler, view: Surveyed) -> dict[str, Any]:
+    """Return what a result's info says of the input, the samples and the lighting states."""
+    clip, states = view.samples.clip, view.scene.states
+    # Without damage, a reader that returns fewer frames chose to: they were the cheap ones.
+    expected = max(sampler.expected, sampler.read) if sampler.problems else sampler.read
+    expected = round(expected * (1 + sampler.recording.lost / clip.footage.seconds))
+    size = {"rows": clip.rows, "columns": clip.columns}
+    return {
+        "version": __version__,
+        "input": describe_input(sampler.name, sampler.recording) | size,
+        "read": {
+            "expected": expected,
+            "samples": sampler.read,
+            "used": int((states >= 0).sum()),
+            "coverage": round(sampler.read / expected, 4),
+            "rounds": sampler.rounds,
+            "times": clip.times.round(3).tolist(),
+            "skipped": [asdict(problem) for problem in sampler.problems],
+        },
+        "states": [
+            {
+                "label": label,
+                "samples": int((states == state).sum()),
+                "spans": spans(states, clip.times, state),
+            }
+            for state, label in enumerate(view.scene.labels)
+        ],
+        "warnings": [*sampler.warnings, *view.scene.warnings],
+    }
