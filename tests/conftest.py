@@ -12,6 +12,12 @@ settings.load_profile("quick")
 ROOT = Path(__file__).resolve().parents[1]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("services") and os.environ.get("DASKBGI_SERVICES") != "1":
+        pytest.skip("needs a real service: run .ci/services and set DASKBGI_SERVICES=1")
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real footage, which may not be redistributed and so may be absent."""

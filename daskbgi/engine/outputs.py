@@ -1,9 +1,12 @@
 """A result's maps and lighting states, as the files that users get."""
 
 import json
+import math
 from datetime import datetime, timedelta
 from itertools import count
 from typing import Any
+
+import numpy as np
 
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.core.result import Result
@@ -11,10 +14,41 @@ from daskbgi.io.locations import writing
 from daskbgi.io.pictures import encode_image
 from daskbgi.io.places import Place
 
+# Values a channel in a compact variance at most: 8 x 8 pixels each at 1080p, and 0.6 MB in all.
+VARIANCE_CELLS = 80_000
+# Bits of mantissa that a pooled variance keeps, which is within 6% in the standard deviation.
+VARIANCE_BITS = 2
+
 
 def confidence_image(result: Result) -> Array:
     """Return the confidence as uint8 grey, in which white is certain."""
     return to_bytes(result.confidence * 255)
+
+
+def compact_variance(variance: Array) -> bytes:
+    """Return a small float32 TIFF of a variance's full size.
+
+    From pixel to pixel a variance is mostly sampling noise, which no coding can shrink. So in a
+    large picture each square of pixels holds its rounded mean.
+    """
+    rows, columns, _ = variance.shape
+    side = 1
+    while rows * columns > VARIANCE_CELLS * side**2:
+        side *= 2
+    if side > 1:
+        means = variance
+        for axis, length in enumerate((rows, columns)):
+            starts = np.arange(0, length, side)
+            sizes = np.diff(starts, append=length).astype(np.float32)
+            means = np.add.reduceat(means, starts, axis) / sizes.reshape(-1, *[1] * (2 - axis))
+        mantissa, exponent = np.frexp(means)
+        steps = 2 ** (VARIANCE_BITS + 1)
+        means = np.ldexp(np.rint(mantissa * steps) / steps, exponent)
+        variance = means.repeat(side, axis=1)[:, :columns].repeat(side, axis=0)[:rows]
+    # In tall tiles, as narrow as TIFF allows, the repeats lie close together and cost the least.
+    tile = 16 * math.ceil(rows / 16), 16
+    packing = {"compression": "zlib", "compressionargs": {"level": 2}, "maxworkers": 1}
+    return encode_image(variance, ".tif", tile=tile, **packing)
 
 
 def state_files(result: Result) -> dict[str, bytes]:

@@ -1,6 +1,6 @@
 """Encoding pictures, each stamped as ours."""
 
-import io
+import zlib
 from typing import Any
 
 from PIL import ExifTags, Image
@@ -12,35 +12,35 @@ from daskbgi.io.locations import Location, suffix_of
 # Written into every picture, so that a later run can tell it from the footage beside it.
 MAKER = "daskbgi output"
 
-_JPEG, _TIFF = {"format": "JPEG", "quality": 95}, {"format": "TIFF"}
-_ENCODERS: dict[str, dict[str, Any]] = {
-    # Level 1 is five times as fast as the default, for a file about a tenth larger.
-    ".png": {"format": "PNG", "compress_level": 1},
-    ".jpg": _JPEG,
-    ".jpeg": _JPEG,
-    ".tif": _TIFF,
-    ".tiff": _TIFF,
-    ".bmp": {"format": "BMP"},
-    ".webp": {"format": "WEBP", "lossless": True},
+_OPTIONS: dict[str, dict[str, Any]] = {
+    # On photographs, run-length coding gives files as small as deflate's search in far less time.
+    ".png": {"compress_level": 1, "compress_type": zlib.Z_RLE},
+    ".jpg": {"quality": 95},
+    ".jpeg": {"quality": 95},
+    ".tif": {},
+    ".tiff": {},
+    ".bmp": {},
+    ".webp": {"lossless": True},
 }
-PICTURE_SUFFIXES = tuple(_ENCODERS)
+PICTURE_SUFFIXES = tuple(_OPTIONS)
 FLOAT_SUFFIXES = (".tif", ".tiff")
 
 
-def encode_image(image: Array, suffix: str) -> bytes:
-    """Encode uint8 grey or RGB in the format of ``suffix``, or float32 as a TIFF."""
-    buffer = io.BytesIO()
-    if image.dtype.kind == "f":
-        import tifffile
+def encode_image(image: Array, suffix: str, **options: Any) -> bytes:
+    """Encode uint8 grey or RGB in the format of ``suffix``, or float32 as a TIFF.
 
-        tifffile.imwrite(
-            buffer, image, photometric="rgb" if image.ndim == 3 else "minisblack", software=MAKER
-        )
+    ``options`` go to imageio's writer.
+    """
+    import imageio.v3 as iio
+
+    if image.dtype.kind == "f":
+        photometric = "rgb" if image.ndim == 3 else "minisblack"
+        own: dict[str, Any] = {"plugin": "tifffile", "photometric": photometric, "software": MAKER}
     else:
         exif = Image.Exif()
         exif[ExifTags.Base.Software] = MAKER
-        Image.fromarray(image).save(buffer, exif=exif.tobytes(), **_ENCODERS[suffix])
-    return buffer.getvalue()
+        own = {"plugin": "pillow", "exif": exif.tobytes(), **_OPTIONS[suffix]}
+    return iio.imwrite("<bytes>", image, extension=suffix, **own | options)
 
 
 def write_image(location: Location, image: Array) -> None:

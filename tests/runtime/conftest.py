@@ -9,12 +9,6 @@ from tests.runtime import archive, services
 from tests.runtime.relay import relay_to
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("services") and os.environ.get("DASKBGI_SERVICES") != "1":
-        pytest.skip("needs a real service: run .ci/services and set DASKBGI_SERVICES=1")
-
-
 def _service(start):
     # A short path, since it holds Unix sockets.
     with (

@@ -39,7 +39,10 @@ def publish(lease: Lease, folder: str, date: str, files: Files, *, left: bool = 
             return
         try:
             for name in _record_last(files):
-                (pending / name).write(files[name])
+                if name.startswith(f"{STATES}/") and files[name] == files[records.BACKGROUND]:
+                    (pending / name).link(pending / records.BACKGROUND)
+                else:
+                    (pending / name).write(files[name])
             os.makedirs(os.path.dirname(day.path), exist_ok=True)
             _install_folder(lease, pending, day)
         except BaseException:

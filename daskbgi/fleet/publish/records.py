@@ -139,7 +139,7 @@ def pack(result: Result, head: Record, files: list[File], root: Place) -> Files:
     content = {
         BACKGROUND: next(iter(states.values())),  # the first state's picture, already encoded
         CONFIDENCE: encode_image(confidence, ".png"),
-        VARIANCE: encode_image(result.variance, ".tif"),
+        VARIANCE: outputs.compact_variance(result.variance),
         PREVIEW: preview(result.image, confidence),
         INPUTS: gzip.compress(lines, 1, mtime=0),
     }
