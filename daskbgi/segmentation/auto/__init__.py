@@ -1,0 +1,89 @@
+"""The default model: each frame against the empty scene of its own light and time.
+
+A stretch of frames is held at a small working size. Each frame is matched to a lighting state,
+aligned and relit. Samples of the stretch then teach how the scenery varies and what its shadows
+look like, after which every frame is segmented on its own.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from daskbgi.core.frames import Array, Frame
+from daskbgi.scene.cells import spread
+from daskbgi.segmentation.auto import light, sizes, steadying
+from daskbgi.segmentation.auto.learning import Settings, learn
+
+# Frames that share what is learned: enough for leaves to sway, and few enough to hold in memory.
+STRETCH = 200
+# Frames of a stretch that are learned from.
+SAMPLES = 16
+
+
+class Auto:
+    """Segments frames, given the empty scene in each light. It keeps nothing between calls.
+
+    Parameters
+    ----------
+    states
+        For each light: uint8 RGB (3, rows, columns), and its variance of the same shape or None.
+    threshold, learning_rate
+        As for :func:`daskbgi.foreground`.
+    ignored
+        Booleans (rows, columns) that are true where nothing is an object, or None.
+    """
+
+    def __init__(
+        self,
+        states: Sequence[tuple[Array, Array | None]],
+        threshold: float,
+        learning_rate: float,
+        ignored: Array | None,
+    ) -> None:
+        self.size = states[0][0].shape[1:]
+        self._factor = factor = sizes.work_factor(self.size)
+        self._backgrounds = [sizes.shrink(image, factor).copy() for image, _ in states]
+        self._variances = [
+            None if variance is None else sizes.shrink(sum(variance) / np.float32(3), factor)
+            for _, variance in states
+        ]
+        watched = None if ignored is None else sizes.shrink(ignored * np.uint8(255), factor) == 0
+        self._settings = Settings(threshold, learning_rate, watched)
+
+    def masks(self, frames: Iterable[Frame]) -> Iterator[tuple[float, Array]]:
+        """Yield the time and the boolean mask of each frame, holding a stretch at a time."""
+        held: list[tuple[float, Array]] = []
+        for frame in frames:
+            held.append((frame.time, sizes.working_copy(frame, self._factor)))
+            # Waiting for half a stretch more makes sure that the last is not too short to learn.
+            if len(held) == STRETCH + STRETCH // 2:
+                yield from self._stretch(held[:STRETCH])
+                del held[:STRETCH]
+        if held:
+            yield from self._stretch(held)
+
+    def _stretch(self, held: list[tuple[float, Array]]) -> Iterator[tuple[float, Array]]:
+        pictures = [picture for _, picture in held]
+        cells = light.cells_of(pictures)
+        states = light.nearest(cells, light.cells_of(self._backgrounds))
+        masks = {}
+        for state in np.unique(states).tolist():
+            own = np.flatnonzero(states == state).tolist()
+            masks[state] = self._in_one_light([pictures[n] for n in own], cells[own], state)
+        for (time, _), state in zip(held, states.tolist(), strict=True):
+            yield time, sizes.enlarge(next(masks[state]), self._factor, self.size)
+
+    def _in_one_light(self, pictures: list[Array], cells: Array, state: int) -> Iterator[Array]:
+        picture = self._backgrounds[state]
+        maps = steadying.steady(pictures, picture)
+        if maps:
+            cells[list(maps)] = light.cells_of([pictures[index] for index in maps])
+        lights = light.fit(cells, light.cells_of([picture])[0])
+        background = light.tones(picture)
+        samples = spread(len(pictures), SAMPLES).tolist()
+        rests = np.stack([lights[n].removed(pictures[n], background) for n in samples])
+        scenery = learn(background, self._variances[state], rests, len(pictures), self._settings)
+        del rests
+        for index, (frame, lit) in enumerate(zip(pictures, lights, strict=True)):
+            mask = scenery.find(lit.removed(frame, scenery.background)).mask
+            yield steadying.put_back(mask, maps[index]) if index in maps else mask

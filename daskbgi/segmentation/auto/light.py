@@ -1,0 +1,129 @@
+"""Colour in terms to which a change of light simply adds, and that change in each frame.
+
+The three *tones* of a pixel are the logarithm of its brightness, and its blueness and redness as
+shares of that brightness. Shade moves the first and leaves the others nearly alone.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from daskbgi.core.frames import Array, Colour
+from daskbgi.segmentation.auto.sizes import shrink
+
+# Levels added to the brightness, so that noise in the dark does not look like a large change.
+PEDESTAL = 32.0
+# Pixels a side of the cells on which light is measured: small enough for the gaps in a crowd.
+CELL = 8
+# Cells over which the light is smoothed, pass by pass. The last is wider than a soft shadow's edge.
+REACHES = (8.0, 4.0, 2.5)
+# Tones within which a cell always counts as following the light.
+LEAST = 0.04
+# Share of the cells nearby at which their word counts half.
+FEW = 0.15
+# Variance of a tone over the picture under which it says little about the tone curve.
+FLAT = np.array([0.02, 0.0002, 0.0002], np.float32)[:, None, None]
+# What a difference in each tone is worth, where the three are added up.
+WORTH = np.array([1, 2, 2], np.float32)[:, None, None]
+
+_TO_YCC = np.linalg.inv(Colour("bt601").transform()[0])
+
+
+class Light(NamedTuple):
+    """A frame's light: its empty scene is ``contrast * background + field``, in tones.
+
+    ``contrast`` is (3, 1, 1), and ``field`` is (3, cell rows, cell columns).
+    """
+
+    contrast: Array
+    field: Array
+
+    def removed(self, picture: Array, background: Array) -> Array:
+        """Return by how much the tones of a uint8 frame differ from the relit background's."""
+        down, across = map(_stretch, picture.shape[1:], self.field.shape[1:])
+        rest = tones(picture)
+        for plane, tone, contrast, field in zip(rest, background, *self, strict=True):
+            plane -= down @ (field @ across.T)
+            plane -= contrast * tone
+        return rest
+
+
+def tones(pictures: Array) -> Array:
+    """Convert RGB (..., 3, rows, columns) to float32 tones of the same shape."""
+    levels = pictures.reshape(*pictures.shape[:-2], -1).astype(np.float32)
+    planes = _TO_YCC @ levels
+    brightness = planes[..., :1, :]
+    brightness += PEDESTAL
+    planes[..., 1:, :] /= brightness
+    np.log(brightness, out=brightness)
+    return planes.reshape(pictures.shape)
+
+
+def cells_of(pictures: list[Array]) -> Array:
+    """Return the tones of the cells of uint8 pictures, as (pictures, 3, rows, columns)."""
+    return tones(np.stack([shrink(picture, CELL) for picture in pictures]))
+
+
+def nearest(cells: Array, backgrounds: Array) -> Array:
+    """Tell for each frame's cells which background's light they are most like."""
+    # The square root lets many small differences, which are light, outweigh a few large ones.
+    gaps = [np.sqrt(_size(cells - one)).mean(axis=(1, 2, 3)) for one in backgrounds]
+    return np.argmin(gaps, axis=0)
+
+
+def fit(cells: Array, background: Array) -> list[Light]:
+    """Fit the light of each frame to its cells, passing over whatever does not follow it."""
+    rest = cells - background
+    gain, spread = _commonest(rest[:, 0].reshape(len(rest), -1))
+    limit = LEAST + 2 * spread
+    weights = _trust(np.abs(rest[:, :1] - gain), limit)
+    for _ in range(2):
+        shares = weights / (weights.sum(axis=(2, 3), keepdims=True) + 1e-6)
+        centred = background - _sum(shares * background)
+        slope = _sum(shares * centred * rest) / (_sum(shares * centred**2) + FLAT)
+        field = _sum(shares * (rest - slope * background))
+        weights = _trust(_size(rest - slope * background - field), limit)
+    rest -= slope * background
+    for reach in REACHES:
+        weights = _trust(_size(rest - field), limit)
+        field = field + _blur(weights * (rest - field), reach) / (_blur(weights, reach) + FEW)
+    return list(map(Light, 1 + slope, field))
+
+
+def _commonest(values: Array) -> tuple[Array, Array]:
+    """Return the middle and the width of the narrowest third of each row of values."""
+    ordered, third = np.sort(values, axis=1), values.shape[1] // 3
+    widths = ordered[:, third:] - ordered[:, : values.shape[1] - third]
+    every, first = np.arange(len(values)), widths.argmin(axis=1)
+    middle, width = ordered[every, first + third // 2], widths[every, first]
+    return middle.reshape(-1, 1, 1, 1), width.reshape(-1, 1, 1, 1)
+
+
+def _size(differences: Array) -> Array:
+    return (np.abs(differences) * WORTH).max(axis=1, keepdims=True)
+
+
+def _trust(misfit: Array, limit: Array) -> Array:
+    return np.square(np.maximum(1 - np.square(misfit / limit) / 2, 0))
+
+
+def _sum(planes: Array) -> Array:
+    return planes.sum(axis=(2, 3), keepdims=True)
+
+
+def _blur(planes: Array, reach: float) -> Array:
+    return _nearness(planes.shape[-2], reach) @ planes @ _nearness(planes.shape[-1], reach).T
+
+
+@cache
+def _nearness(length: int, reach: float) -> Array:
+    weights = np.exp(-0.5 * np.square(np.subtract.outer(range(length), range(length)) / reach))
+    weights[weights < 1e-6] = 0  # tiny floats are slow
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+@cache
+def _stretch(pixels: int, cells: int) -> Array:
+    places = np.clip((np.arange(pixels) + 0.5) / CELL - 0.5, 0, cells - 1)
+    return np.maximum(1 - np.abs(places[:, None] - np.arange(cells)), 0).astype(np.float32)

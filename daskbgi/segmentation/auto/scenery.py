@@ -1,0 +1,165 @@
+"""What the empty scene looks like in one light, how it varies, and what in a frame is not it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from daskbgi.core.frames import Array
+from daskbgi.segmentation.auto import blobs, shadows
+from daskbgi.segmentation.auto.filters import erode, mean, total
+from daskbgi.segmentation.auto.light import WORTH
+from daskbgi.segmentation.auto.shadows import Likeness, Texture
+
+# The pairs of tones whose covariances are kept.
+PAIRS = ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2))
+# Levels of noise in each tone that are always allowed for, since codecs hide noise and then jump,
+# and the share of the brightness that is allowed besides, for faint shade.
+FLOOR_LEVELS = np.array([2.8, 1.8, 1.8], np.float32)[:, None, None]
+FLOOR_SHARE = np.array([0.018, 0.011, 0.011], np.float32)[:, None, None]
+# Log brightness under which detail is rounding.
+FAINT = 0.004
+# Pixels of nine that must differ for a place to be looked at, and the pixels looked at around it.
+DENSE, MARGIN = 4, 8
+# Times the threshold by which a pixel stands out from all that stirs around it, such as leaves.
+CLEAR = 4 / 3
+# Times the threshold at which a pixel needs no support from those around it.
+STARK = 3.0
+# Pixels that stand out clearly, which an object needs. A stark one counts for several.
+LEAST, STARK_WORTH = 16, 3
+# Correlation at which a pixel on an outline follows an edge that the background has too.
+OLD_EDGE = 0.6
+# Share of its outline that an object must have of its own.
+OWN_OUTLINE = 0.4
+# Correlation with the background's texture, over a whole patch, at which the patch is light.
+SEE_THROUGH = 0.5
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The objects in one frame, and what its changed pixels say about shadows."""
+
+    mask: Array
+    votes: Array
+
+
+class Scenery:
+    """One Gaussian a pixel over the three tones, with the texture of the mean.
+
+    Parameters
+    ----------
+    background
+        Tones (3, rows, columns).
+    covariance
+        (6, rows, columns), in the order of ``PAIRS``.
+    noise
+        (rows, columns): the variance of the detail.
+    kept
+        The share of the texture that stays, for each depth of shadow.
+    threshold
+        Standard deviations at which a pixel differs.
+    watched
+        (rows, columns): false where nothing is ever an object. None stands for all true.
+    """
+
+    def __init__(
+        self,
+        background: Array,
+        covariance: Array,
+        noise: Array,
+        kept: Array,
+        threshold: float,
+        watched: Array | None,
+    ) -> None:
+        self.background, self._kept = background, kept
+        floor = np.square(FLOOR_LEVELS * np.exp(-background[0])) + np.square(FLOOR_SHARE)
+        variances = covariance[:3] + floor
+        self._whitening = _whitening(*variances, *covariance[3:]) / np.float32(threshold)
+        if watched is not None:
+            self._whitening *= watched
+        self._stir = mean((variances * WORTH**2).sum(axis=0), 1, 3, 9) * np.float32(threshold**2)
+        detail = shadows.detail_of(background[0])
+        self._texture = Texture(detail, shadows.energy_of(detail * detail), noise + FAINT**2)
+
+    def find(self, rest: Array, *, final: bool = True) -> Finding:
+        """Find the objects in a frame whose tones differ by ``rest`` from the relit background.
+
+        While the scenery is being learned, outlines are left rough, and shadows are voted on.
+        """
+        mask, votes = np.zeros(rest.shape[1:], bool), np.zeros((2, shadows.DEPTHS))
+        distance = self._distance(rest)
+        changed = distance > 1
+        window = _around(total(changed.view(np.uint8), 1) >= DENSE)
+        if window is None:
+            return Finding(mask, votes)
+        rest, changed = np.ascontiguousarray(rest[:, *window]), changed[window]
+        texture = Texture(*(np.ascontiguousarray(plane[window]) for plane in self._texture))
+        pixels = np.flatnonzero(changed)
+        likeness = shadows.compare(rest, texture, pixels)
+        if not final:
+            votes = shadows.votes(likeness, erode(changed, 1).take(pixels))
+
+        scores = (np.minimum(distance[window], 2) * blobs.SURE).astype(np.int16) - blobs.SURE
+        solid = 1 - shadows.only_light(likeness, self._kept)
+        scores.put(pixels, np.minimum(scores.take(pixels), (2 * solid - 1) * blobs.SURE))
+        contrast = np.square(rest[0]) + WORTH[1] ** 2 * (np.square(rest[1]) + np.square(rest[2]))
+        standing = contrast / self._stir[window]
+        stark = (standing > STARK**2) & (scores == blobs.SURE)
+        stark &= total(stark.view(np.uint8), 1) >= DENSE
+        worth = (standing.take(pixels) > CLEAR**2) * solid
+        worth *= np.where(stark.take(pixels), STARK_WORTH, 1)
+        found = _objects(blobs.agreed(scores) | stark, pixels, worth, likeness)
+        if final and (part := _around(found)):
+            found[part] = blobs.solid(found[part], np.sqrt(contrast[part]))
+        mask[window] = found
+        return Finding(mask, votes)
+
+    def _distance(self, rest: Array) -> Array:
+        """Return the square of each pixel's Mahalanobis distance, in units of the threshold."""
+        factors = iter(self._whitening)
+        squares, term, product = np.zeros_like(rest)
+        for count in (1, 2, 3):
+            np.multiply(rest[0], next(factors), out=term)
+            for plane in rest[1:count]:
+                term += np.multiply(plane, next(factors), out=product)
+            squares += np.square(term, out=term)
+        return squares
+
+
+def _objects(mask: Array, pixels: Array, worth: Array, likeness: Likeness) -> Array:
+    """Keep the parts of a mask that stand out, hide the texture, and have outlines of their own.
+
+    A patch of light fails the last two. So does the place of something that has left, although
+    the background shows it: there the outline is the background's.
+    """
+    parts, count = blobs.numbered(mask)
+    part = parts.take(pixels)
+
+    def sums(values: Array) -> Array:
+        return np.bincount(part, values, count + 1)
+
+    outline = ~erode(mask, 1).take(pixels)
+    own = outline & ~(likeness.faded | (likeness.correlation > OLD_EDGE))
+    keep = (sums(worth) >= LEAST) & (sums(own) >= OWN_OUTLINE * sums(outline))
+    keep &= sums(likeness.textured * (likeness.correlation - SEE_THROUGH)) <= 0
+    keep[0] = False
+    return mask if keep[1:].all() else keep.take(parts)
+
+
+def _around(mask: Array) -> tuple[slice, slice] | None:
+    """Return the box around a mask, with a margin, or None if the mask is empty."""
+    rows = np.flatnonzero(mask.any(axis=1))
+    if not len(rows):
+        return None
+    columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
+    down, across = (slice(max(on[0] - MARGIN, 0), on[-1] + MARGIN + 1) for on in (rows, columns))
+    return down, across
+
+
+def _whitening(aa: Array, bb: Array, cc: Array, ab: Array, ac: Array, bc: Array) -> Array:
+    """Return the inverse of each pixel's Cholesky factor, row by row without its zeros."""
+    b_on_a, c_on_a = ab / aa, ac / aa
+    b_left = bb - b_on_a * ab
+    c_on_b = (bc - b_on_a * ac) / b_left
+    c_left = cc - c_on_a * ac - c_on_b**2 * b_left
+    a, b, c = 1 / np.sqrt([aa, b_left, c_left])
+    return np.stack([a, -b_on_a * b, b, (c_on_b * b_on_a - c_on_a) * c, -c_on_b * c, c])

@@ -1,0 +1,62 @@
+"""Bringing the frames of a shaking camera into line with the background, and their masks back."""
+
+import numpy as np
+
+from daskbgi.core.frames import Array
+from daskbgi.core.preview import preview_factor
+from daskbgi.scene.cells import CELL, MATCH, cut, detail
+from daskbgi.scene.registration.alignment import Template
+from daskbgi.scene.registration.warping import IDENTITY, distance, invert, warp
+from daskbgi.segmentation.auto.sizes import shrink
+
+# Share of the picture by which a frame may have moved.
+REACH = 0.15
+# Preview pixels of movement from which a frame is resampled. The model learns less as noise.
+MOVED = 0.15
+# Frames from one that is measured to the next, for as long as the camera is still.
+STRIDE = 4
+# Frames that are measured at once, which keeps their memory small.
+BATCH = 16
+
+
+def steady(frames: list[Array], background: Array) -> dict[int, Array]:
+    """Align uint8 frames (3, rows, columns) to a background, in place.
+
+    Returns the map from the background to each frame that had moved, by its index.
+    """
+    factor = preview_factor(*background.shape[1:])
+    if min(background.shape[1:]) < 4 * CELL * factor:
+        return {}
+    template = Template(detail(shrink(background, factor)[None])[0])
+
+    def doubtful(indices: list[int]) -> dict[int, Array]:
+        found = {}
+        for start in range(0, len(indices), BATCH):
+            some = indices[start : start + BATCH]
+            details = detail(np.stack([shrink(frames[index], factor) for index in some]))
+            reading = template.read(cut(details))
+            moved = distance(template.fit(reading)[0], IDENTITY, template.shape) > MOVED
+            lost = (reading.likeness > MATCH).sum(axis=1) < template.textured.sum() / 3
+            found |= {some[n]: details[n] for n in np.flatnonzero(moved | lost).tolist()}
+        return found
+
+    maps: dict[int, Array] = {}
+    seen: set[int] = set()
+    indices = sorted({*range(0, len(frames), STRIDE), len(frames) - 1})
+    while indices:
+        seen.update(indices)
+        for index, picture in doubtful(indices).items():
+            found = template.align(picture, REACH)
+            if found and distance(found.matrix, IDENTITY, template.shape) > MOVED:
+                maps[index] = found.matrix * [1, 1, factor]
+        near = {other for index in maps for other in range(index - STRIDE + 1, index + STRIDE)}
+        indices = sorted(near.intersection(range(len(frames))) - seen)
+    for index, matrix in maps.items():
+        moved = np.stack([warp(plane, matrix, plane.shape) for plane in frames[index]])
+        frames[index] = moved
+    return maps
+
+
+def put_back(mask: Array, matrix: Array) -> Array:
+    """Return the mask of an aligned frame to where the frame really was."""
+    return warp(mask * np.uint8(255), invert(matrix), mask.shape) > 127 if mask.any() else mask
