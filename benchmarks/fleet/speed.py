@@ -1,0 +1,34 @@
+"""Camera-days an hour at 1080p, on two workers.
+
+The run is a whole process with its own cluster, on two days of generated recordings a camera.
+Camera-days an hour go by the clock, and include starting the cluster. The CPU time of a camera-day
+is that of all processes, less that of a run of two camera-days, which is mostly the start. Two
+busy cores do 7,200 divided by it in an hour.
+"""
+
+import click
+
+from benchmarks.fleet.sites import record, run, site
+from benchmarks.tables import markdown
+
+DAYS = 2
+
+
+@click.command("speed", help=__doc__)
+@click.option("--cameras", default=20, show_default=True, type=click.IntRange(2))
+@click.option("--files", default=12, show_default=True, help="Segments in a camera-day.")
+def command(cameras: int, files: int) -> None:
+    count = cameras * DAYS
+    with site("cluster.workers = 2") as folder:
+        record(folder, (1080, 1920), cameras, DAYS, files)
+        first, whole = run(folder, DAYS, "--camera", "camera0"), run(folder, DAYS)
+    each = {role: (whole.cpu[role] - first.cpu[role]) / (count - DAYS) for role in whole.cpu}
+    figures = {
+        "camera-days": count,
+        "an hour, by the clock": f"{count / whole.seconds * 3600:,.0f}",
+        "CPU s a camera-day": f"{sum(each.values()):.2f}",
+        "an hour, by CPU time": f"{7200 / sum(each.values()):,.0f}",
+        "ms of it in the run and the scheduler": f"{1000 * (each['run'] + each['scheduler']):.0f}",
+        "peak MB": f"{max(held.total() for held in whole.memory) / 1e6:,.0f}",
+    }
+    click.echo(markdown("A fleet at 1080p", list(figures), [list(figures.values())]))
