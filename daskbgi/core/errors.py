@@ -11,6 +11,10 @@ class InputError(DaskbgiError):
     """The footage is missing, unreadable, past a limit or not from a fixed camera."""
 
 
+class EmptyWindow(InputError):
+    """Nothing was recorded between the start and the end."""
+
+
 class UsageError(DaskbgiError, ValueError):
     """An option, a parameter or a pipeline file is wrong."""
 

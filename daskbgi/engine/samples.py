@@ -121,6 +121,7 @@ class Sampler:
     scratch: Scratch | None
     block: int
     expected: int = 0
+    requests: list[Request] = field(default_factory=list)
     rounds: int = 0
     read: int = 0
     problems: list[Problem] = field(default_factory=list)
@@ -156,6 +157,7 @@ class Sampler:
             self._contents.append(contents)
             self.problems += problems
         self.problems = list(dict.fromkeys([*self.recording.problems, *self.problems]))
+        self.requests.append(request)
         self.expected = min(self.expected + size, footage.frames)
         self.rounds += 1
         return self._index()

@@ -67,18 +67,18 @@ def describe_input(name: str, recording: Recording) -> dict[str, Any]:
 def describe(sampler: Sampler, view: Surveyed) -> dict[str, Any]:
     """Return what a result's info says of the input, the samples and the lighting states."""
     clip, states = view.samples.clip, view.scene.states
-    # Without damage, a reader that returns fewer frames chose to: they were the cheap ones.
-    expected = max(sampler.expected, sampler.read) if sampler.problems else sampler.read
-    expected = round(expected * (1 + sampler.recording.lost / clip.footage.seconds))
-    size = {"rows": clip.rows, "columns": clip.columns}
+    recording = sampler.recording
+    coverage = recording.coverage(sampler.requests, sampler.problems, sampler.read)
+    seconds = round(recording.footage.seconds + recording.lost, 6)
+    size = {"rows": clip.rows, "columns": clip.columns, "seconds": seconds}
     return {
         "version": __version__,
         "input": describe_input(sampler.name, sampler.recording) | size,
         "read": {
-            "expected": expected,
+            "expected": round(sampler.read / coverage),
             "samples": sampler.read,
             "used": int((states >= 0).sum()),
-            "coverage": round(sampler.read / expected, 4),
+            "coverage": round(coverage, 4) or coverage,
             "rounds": sampler.rounds,
             "times": clip.times.round(3).tolist(),
             "skipped": [asdict(problem) for problem in sampler.problems],

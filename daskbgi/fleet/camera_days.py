@@ -1,14 +1,14 @@
 """One camera-day: whether it needs doing, and doing it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, tzinfo
+from datetime import date, tzinfo
 from typing import Any
 
-from daskbgi.core.errors import DaskbgiError, InputError
+from daskbgi.core.errors import DaskbgiError, EmptyWindow
 from daskbgi.core.result import Result
 from daskbgi.engine.estimate import estimate_then
-from daskbgi.engine.session import session, task
 from daskbgi.fleet.plan.cameras import Camera
 from daskbgi.fleet.plan.settings import Recipe
 from daskbgi.fleet.publish import records, reruns
@@ -19,7 +19,7 @@ from daskbgi.fleet.publish.records import Record
 from daskbgi.fleet.publish.reruns import State
 from daskbgi.io.places import Place
 from daskbgi.runtime.executors import Executor
-from daskbgi.sources import Segment, locate
+from daskbgi.sources import Segment
 from daskbgi.sources.recorders.days import Hours, Window, window
 from daskbgi.sources.recorders.search import File
 
@@ -29,7 +29,8 @@ class Outcome:
     """What became of a camera-day.
 
     ``state`` is ``done``, ``current`` (nothing new), ``kept`` (the stored result is from more
-    footage), ``empty`` (no recordings), ``failed`` or, in a dry run, ``todo``.
+    footage), ``empty`` (no recordings), ``failed`` or, in a dry run, ``todo``. ``unmatched`` is
+    a recording in the day's folders that fits no layout, if there is one.
     """
 
     camera: str
@@ -40,6 +41,7 @@ class Outcome:
     end: str = ""
     files: int = 0
     bytes: int = 0
+    unmatched: str = ""
 
 
 @dataclass(frozen=True)
@@ -76,32 +78,24 @@ def plan(camera: Camera, day: date, zone: tzinfo, output: Place, force: bool) ->
     span, blank = job.window, job.outcome
     place = output / records.folder_name(camera.name) / str(day)
     try:
-        files, stored = _recordings(camera, day, zone), records.read(place)
+        stored = records.read(place)
+        files, stray = _recordings(job, day, stored)
         own = [file for file in files if file.begins >= span.start] or files
-        counted = replace(blank, files=len(own), bytes=sum(file.size for file in own))
+        counted = replace(
+            blank, files=len(own), bytes=sum(file.size for file in own), unmatched=stray
+        )
         job = replace(job, files=files, stored=stored, outcome=counted)
         return replace(job, outcome=job.ended(*reruns.decide(_request(job, place), stored)))
     except Exception as error:  # whatever it is, it concerns one camera-day
         return replace(job, outcome=job.failed(error))
 
 
-def _recordings(camera: Camera, day: date, zone: tzinfo) -> list[File]:
-    """Return what began in the window, after the day's last recording that began before it."""
-    if camera.key == "":
-        return []
-    span, whole = window(day, zone, camera.recipe.hours), window(day, zone, Hours())
-    if span == whole:
-        return camera.recorder.files(camera.key, whole)
-    files = camera.recorder.files(camera.key, Window(whole.start, max(span.end, whole.end)))
-    if not all(file.timed for file in files):
-        files = [file._replace(begins=datetime.fromtimestamp(file.modified, UTC)) for file in files]
-        if files and not any(whole.start <= file.begins < whole.end for file in files):
-            raise InputError("hours needs a time of day, in the paths or in the files' own times")
-        return [file for file in files if span.start <= file.begins < span.end]
-    inside = [file for file in files if span.start <= file.begins < span.end]
-    if inside and inside[0].begins == span.start:
-        return inside
-    return [file for file in files if file.begins < span.start][-1:] + inside
+def _recordings(job: CameraDay, day: date, stored: Record | None) -> tuple[list[File], str]:
+    """Return the recordings that overlap the window, and one beside them that fits no layout."""
+    shelf = job.camera.recorder.only(job.camera.key, job.window)
+    whole_day = job.window == window(day, job.zone, Hours())
+    files = shelf.serving(job.window, whole_day, stored["inputs"]["first"] if stored else "")
+    return files, next((str(shelf.root / name) for name in shelf.catalogue.strays), "")
 
 
 def _request(job: CameraDay, place: Place) -> reruns.Request:
@@ -124,10 +118,13 @@ def _settings(job: CameraDay) -> dict[str, Any]:
 def segments(job: CameraDay, files: list[File]) -> list[Segment]:
     """Return recordings as ``estimate`` takes them, with their start times if each has its own."""
     timed = all(file.timed for file in files) and len({file.begins for file in files}) == len(files)
-    root = job.camera.recorder.root
+    root, clock = job.camera.recorder.root, job.camera.recorder.clock
     return [
         Segment(
-            str(root / file.name), file.begins.astimezone(job.zone) if timed else None, file.size
+            str(root / file.name),
+            file.begins.astimezone(job.zone) if timed else None,
+            file.size,
+            clock,
         )
         for file in files
     ]
@@ -141,40 +138,21 @@ def compute(
 ) -> Any:
     """Do :func:`estimate_then` for a camera-day, or return None if no recording reaches into it."""
     files, recipe = job.files, job.camera.recipe
-    if files[0].begins < job.window.start and not _reaches_window(job, executor):
-        files = files[1:]
-    if not files:
-        return None
     # In seconds, which also serve where the files turn out to be longer than their names allow.
     start, end = ((moment - files[0].begins).total_seconds() for moment in job.window)
-    return estimate_then(
-        finish,
-        segments(job, files),
-        method=recipe.method,
-        samples=recipe.samples,
-        params=recipe.params,
-        start=start if start > 0 else None,
-        end=end if files[0].timed else None,
-        scheduler=executor,
-        scratch=scratch,
-    )
-
-
-def _reaches_window(job: CameraDay, executor: Executor) -> bool:
-    first = job.files[0]
-    recording = segments(job, [first])
-    executor.check_visible([recording[0].url], "the input")
-    with session(executor, progress=False) as run:
-        seconds = run.fetch("open", [task(_seconds, recording=recording)])[0]
-    return seconds > (job.window.start - first.begins).total_seconds()
-
-
-def _seconds(recording: list[Segment]) -> float:
-    """Run on a worker, so that a damaged file is told from a worker that died for any reason."""
-    try:
-        return locate(recording).open().window[1]
-    except InputError:
-        return 0.0
+    with suppress(EmptyWindow):
+        return estimate_then(
+            finish,
+            segments(job, files),
+            method=recipe.method,
+            samples=recipe.samples,
+            params=recipe.params,
+            start=start if start > 0 else None,
+            end=end if files[0].timed else None,
+            scheduler=executor,
+            scratch=scratch,
+        )
+    return None
 
 
 def store(job: CameraDay, result: Result, lease: Lease) -> Outcome:

@@ -141,6 +141,7 @@ class Dispatcher:
 
     def _start(self, chore: Chore) -> None:
         camera, terms, connection = chore.camera, self._terms, self._connection
+        camera = camera.on(chore.day, terms.zone)
         future: Future[Any]
         if not connection:
             future = self._pool.submit(camera_status.update, camera, chore.outcomes, terms.lease)

@@ -136,6 +136,7 @@ def run(
             "empty"
         }:
             summary.errors.append(nothing_found(config, days))
+        summary.warnings += fleet.unmatched(day.unmatched for day in summary.days)
         summary.days.sort(key=lambda day: (day.camera, day.date))
         summary.seconds = round(time.monotonic() - began, 3)
         if not dry_run:

@@ -21,12 +21,16 @@ _TYPE_OPTIONS = {"s3": "ContentType", "gcs": "content_type"}
 
 
 class Entry(NamedTuple):
-    """One line of a listing. ``modified`` is a POSIX time, or 0 where it is not known."""
+    """One line of a listing. ``modified`` is a POSIX time, or 0 where it is not known.
+
+    So is ``changed``, which on disk no copy can set back, and which new rights move on too.
+    """
 
     name: str
     is_folder: bool
     size: int = 0
     modified: float = 0.0
+    changed: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -135,7 +139,8 @@ class Place:
                         found.append(Entry(item.name, True))
                     else:
                         facts = item.stat()
-                        found.append(Entry(item.name, False, facts.st_size, facts.st_mtime))
+                        times = facts.st_mtime, facts.st_ctime
+                        found.append(Entry(item.name, False, facts.st_size, *times))
                 except OSError:  # pruned since the listing, or a broken link
                     continue
         return found
@@ -149,7 +154,8 @@ class Place:
             if parent.strip("/") == self.path.strip("/") and name:  # not the folder's own marker
                 time = item.get("LastModified") or item.get("mtime")
                 modified = time.timestamp() if isinstance(time, datetime) else 0.0
-                found.append(Entry(name, item["type"] == "directory", item["size"] or 0, modified))
+                is_folder = item["type"] == "directory"
+                found.append(Entry(name, is_folder, item["size"] or 0, modified, modified))
         return found
 
     def read(self) -> bytes:

@@ -1,15 +1,21 @@
 """Opening one local file or fsspec URL for reading."""
 
+import errno
 import io
+import mmap
 import os
 import re
 import stat
+import tempfile
+import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from functools import partial
+from typing import IO, Any, ClassVar
+from weakref import WeakValueDictionary
 
-from daskbgi.core.errors import DaskbgiError, InputError, SetupError, Unreadable
+from daskbgi.core.errors import DaskbgiError, InputError, SetupError, Unreadable, UsageError
 from daskbgi.io.locations import is_url, reason_of, shown
 from daskbgi.io.places import Place
 
@@ -18,12 +24,15 @@ SMALLEST_READ, LARGEST_READ = 32 * 1024, 8 * 1024 * 1024
 # Remote reads that are kept, since a header, and the way to a keyframe, are read twice.
 KEPT_READS = 16
 
+_NO_FILE = (errno.ENOTDIR, errno.EISDIR, errno.ELOOP, errno.ENAMETOOLONG)
+
 
 @contextmanager
 def reaching(location: str) -> Iterator[None]:
-    """Sort the failures inside: a bad file is Unreadable, but a failing server is an InputError.
+    """Sort the failures inside: a file that is gone is Unreadable, and any other is an InputError.
 
-    Skipping what a server failed to send would give a picture of part of the footage.
+    Skipping what a server, a share or a lack of rights withheld would give a picture of part of
+    footage that may be sound.
     """
     try:
         yield
@@ -35,10 +44,11 @@ def reaching(location: str) -> Iterator[None]:
         raise
     except Exception as error:  # each file system has errors of its own
         cause = error.__cause__  # fsspec reports any HTTP failure as a missing file
-        absent = getattr(cause, "status", None) in (403, 404, 410)
+        absent = getattr(cause, "status", None) in (404, 410)
         if location.startswith("http") and isinstance(cause, Exception) and not absent:
             error = cause
-        if not is_url(location) or absent or isinstance(error, FileNotFoundError | PermissionError):
+        absent |= isinstance(error, FileNotFoundError) or getattr(error, "errno", 0) in _NO_FILE
+        if absent or not (is_url(location) or isinstance(error, OSError)):
             raise Unreadable(reason_of(error)) from error
         reason = reason_of(error)
         for login in re.findall(r"://([^/\s]*)@", location):
@@ -60,9 +70,10 @@ def open_file(location: str, size: int | None = None, whole: bool = False) -> It
             if whole:
                 file = io.BytesIO(filesystem.cat_file(path))
             else:
-                file = _RemoteFile(filesystem, path, size or filesystem.size(path))
+                size = size or filesystem.size(path)
+                file = _RemoteFile(filesystem, path, size, Download.of(location))
         elif stat.S_ISREG(os.stat(place.path).st_mode):  # a pipe would block for ever
-            file = open(place.path, "rb")  # noqa: SIM115
+            file = _LocalFile(io.FileIO(place.path))
         else:
             raise Unreadable("not a regular file")
     try:
@@ -84,15 +95,79 @@ def size_of(file: IO[bytes]) -> int:
     return size
 
 
+def web_size(url: str) -> int | None:
+    """Return the size of a file on a web server if it tells it, and refuse a live stream."""
+    place = Place.at(url)
+    facts = place.filesystem.info(place.path)
+    if facts.get("mimetype", "").lower().startswith("multipart/"):
+        raise live_source(url)
+    return facts["size"]
+
+
+def live_source(url: str) -> UsageError:
+    """Return the error for a stream that has no end."""
+    return UsageError(
+        f"{shown(url)} is a live camera: give estimate a time to watch it, as in --watch 2m"
+    )
+
+
+class Download:
+    """The whole of a file whose server ignores ranges, kept for as long as anything holds this."""
+
+    _held: ClassVar["WeakValueDictionary[str, Download]"] = WeakValueDictionary()
+    _lock = threading.Lock()
+
+    def __init__(self, url: str) -> None:
+        self.url, self.lock = url, threading.Lock()
+        self.has_ranges = False
+        self.content: Any = None
+
+    @classmethod
+    def of(cls, url: str) -> "Download":
+        """Return the one for ``url`` in this process."""
+        with cls._lock:
+            return cls._held.setdefault(url, cls(url))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Download.of, (self.url,)
+
+    def piece(self, fetch: Callable[[], bytes], start: int, end: int) -> tuple[int, bytes]:
+        """Return a position, and the bytes from there on, which hold those asked for."""
+        with self.lock:  # until one answer has shown what the server does
+            if not self.has_ranges and self.content is None:
+                if len(data := fetch()) <= end - start:
+                    self.has_ranges = True
+                    return start, data
+                with tempfile.TemporaryFile() as file:
+                    file.write(data)
+                    file.flush()
+                    self.content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return (start, fetch()) if self.has_ranges else (0, self.content)
+
+
+class _LocalFile(io.BufferedReader):
+    """A file on disk. A failure is kept, because decoders would report it as damage."""
+
+    failure: OSError | None = None
+
+    def read(self, count: int | None = -1, /) -> bytes:
+        try:
+            return super().read(count)
+        except OSError as error:
+            self.failure = error if error.errno != errno.EINVAL else None  # a wild offset
+            raise
+
+
 class _RemoteFile(io.RawIOBase):
     """Reads the bytes asked for, and reads ahead only as a read in sequence grows long.
 
     A failure is kept, because decoders would report it as damage.
     """
 
-    def __init__(self, filesystem: Any, path: str, size: int | None) -> None:
+    def __init__(self, filesystem: Any, path: str, size: int | None, download: Download) -> None:
         if size is None:
-            raise OSError("the server does not tell the file's size")
+            raise OSError("the server does not tell its size; a live camera needs --watch")
+        self.download = download
         self.filesystem, self.path, self.size = filesystem, path, size
         self.position = self.run_start = self.run_end = 0
         self.kept: deque[tuple[int, bytes]] = deque(maxlen=KEPT_READS)
@@ -130,10 +205,9 @@ class _RemoteFile(io.RawIOBase):
         ahead = min(max((start - self.run_start) // 2, SMALLEST_READ), LARGEST_READ)
         self.run_end = min(max(end, start + ahead), self.size)
         try:
-            data = self.filesystem.cat_file(self.path, start=start, end=self.run_end)
+            fetch = partial(self.filesystem.cat_file, self.path, start=start, end=self.run_end)
+            self.kept.append(self.download.piece(fetch, start, self.run_end))
         except Exception as error:
             self.failure = error
             raise OSError("a read failed") from error
-        # A plain web server may ignore the range, and send everything.
-        self.kept.append((0 if len(data) > self.run_end - start else start, data))
         return self.kept[-1]

@@ -17,7 +17,7 @@ from daskbgi.io.files import check_writable
 from daskbgi.io.folders import replacing
 from daskbgi.io.locations import Location, is_url, suffix_of, writing
 from daskbgi.io.pictures import encode_image
-from daskbgi.sources.listing import is_media
+from daskbgi.sources.files import is_media
 from daskbgi.sources.own import MASKS_STAMP, is_own
 
 FORMAT_VERSION = 1

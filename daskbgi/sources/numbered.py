@@ -1,6 +1,7 @@
 """Sampling footage in which any frame can be read by its number: stills, arrays and stores."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import RGB, Array, Frame
 from daskbgi.core.sampling import Request
 from daskbgi.sources import clock
-from daskbgi.sources.recording import Job, Recording, job_count
+from daskbgi.sources.recording import Job, Problem, Recording, job_count
 
 # Float levels may overshoot their range by this factor, as resampling and noise make them do.
 OVERSHOOT = 1.5
@@ -64,6 +65,12 @@ class Numbered(Recording):
             range(*pair) for pair in pairwise([self.numbers.start, *middles, self.numbers.stop])
         ]
         return [self.job(numbers[a:b].tolist(), neighbours[a:b]) for a, b in pairwise(cuts)]
+
+    def spoiled(self, requests: Sequence[Request], problems: Sequence[Problem]) -> float:
+        # Stand-ins are tried only beside bad frames, so they are no fair sample.
+        asked = np.unique(np.concatenate([self._choose(request) for request in requests]))
+        bad = [problem.time for problem in problems if problem.time is not None]
+        return float(np.isin(self.times[asked], bad).mean())
 
     @abstractmethod
     def job(self, numbers: list[int], neighbours: list[range]) -> Job:

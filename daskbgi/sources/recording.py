@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
@@ -30,11 +30,15 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Problem:
-    """Something that was skipped or damaged, at ``time`` seconds if that is known."""
+    """Something that was skipped or damaged, at ``time`` seconds if that is known.
+
+    ``seconds`` is how much footage a reader found spoiled from there on, or None for a whole file.
+    """
 
     source: str
     reason: str
     time: float | None = None
+    seconds: float | None = field(default=None, compare=False)
 
 
 class Job(NamedTuple):
@@ -56,7 +60,7 @@ class Recording(ABC):
     problems
         What was found wrong while opening.
     lost
-        Seconds that the files' headers promise beyond ``footage``, and that are not there.
+        Seconds that were recorded beyond ``footage``, in files that are cut short or unreadable.
     files
         How many files that part spans.
     begins
@@ -76,6 +80,19 @@ class Recording(ABC):
     @abstractmethod
     def plan(self, request: Request) -> list[Job]:
         """Split ``request`` into jobs, in time order, without reading anything."""
+
+    @abstractmethod
+    def spoiled(self, requests: Sequence[Request], problems: Sequence[Problem]) -> float:
+        """Estimate the share of ``footage`` that is unreadable, from what reading those met."""
+
+    def coverage(
+        self, requests: Sequence[Request], problems: Sequence[Problem], read: int
+    ) -> float:
+        """Estimate the readable share of all the recorded time, having ``read`` so many frames."""
+        seconds = self.footage.seconds
+        spoiled = self.spoiled(requests, problems) if problems else 0.0
+        least = min(read / self.footage.frames, 1)  # if only stand-ins were readable
+        return max(1 - spoiled, least) * seconds / (seconds + self.lost)
 
 
 def check_size(rows: int, columns: int) -> None:

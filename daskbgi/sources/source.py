@@ -2,24 +2,31 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from daskbgi.core.errors import InputError, Unreadable, UsageError
 from daskbgi.io.locations import is_url, shown
-from daskbgi.io.reading import reaching
+from daskbgi.io.reading import Download, reaching, web_size
 from daskbgi.sources import listing
 from daskbgi.sources.arrays import Frames, check_frames, open_store
 from daskbgi.sources.clock import Moment
-from daskbgi.sources.listing import Segment
+from daskbgi.sources.files import (
+    STILLS_PER_VIDEO,
+    Segment,
+    extension,
+    is_by_product,
+    is_header,
+    is_media,
+    is_still,
+)
 from daskbgi.sources.own import own_among
 from daskbgi.sources.recording import Problem, Recording, nothing_readable
 from daskbgi.sources.stills import Stills
 from daskbgi.store.archive import is_archive
 
-# Recorders leave a few snapshots beside each video; with more stills than this a video, the
-# stills are the footage and the videos were made from them.
-STILLS_PER_VIDEO = 10
+_OUTPUT = "it is an output of daskbgi"
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,7 @@ class Source:
     _opener: Callable[[str, Any, Moment, Moment], Recording]
     _content: Any
     _problems: tuple[Problem, ...] = ()
+    _downloads: tuple[Download, ...] = ()
 
     def open(self, start: Moment = None, end: Moment = None) -> Recording:
         """Probe the footage from ``start`` to before ``end``: seconds, timecodes or dates."""
@@ -79,7 +87,9 @@ def _locate_files(items: list[Any]) -> Source:
             location = listing.absolute(item)
             try:
                 if not _is_store(location):
-                    files += listing.expand(location)
+                    found, passed = listing.expand(location)
+                    files += found
+                    problems += passed
                     named.add(location)
                 elif len(items) == 1:
                     return Source(name, [location], open_store, location)
@@ -92,12 +102,16 @@ def _locate_files(items: list[Any]) -> Source:
     if not files:
         raise nothing_readable(name, problems)
     strays = _strays(files, named) if named else {}
-    problems += [Problem(shown(url), reason) for url, reason in strays.items() if url in named]
+    problems += [
+        Problem(shown(url), reason)
+        for url, reason in strays.items()
+        if reason and (url in named or reason != _OUTPUT)
+    ]
     stills: list[Segment] = []
     videos: list[Segment] = []
     for file in files:
         if file.url not in strays:
-            (stills if listing.is_still(file.url) else videos).append(file)
+            (stills if is_still(file.url) else videos).append(file)
     use_stills = len(stills) > STILLS_PER_VIDEO * len(videos)
     if stills and videos:
         count, kind = (len(videos), "videos") if use_stills else (len(stills), "stills")
@@ -106,7 +120,9 @@ def _locate_files(items: list[Any]) -> Source:
         )
     files = listing.in_order(stills if use_stills else videos)
     opener = Stills if use_stills else _open_videos
-    return Source(name, [file.url for file in files], opener, files, tuple(problems))
+    urls = [file.url for file in files]
+    downloads = tuple(Download.of(url) for url in urls if url.startswith("http"))
+    return Source(name, urls, opener, files, tuple(problems), downloads)
 
 
 def _strays(files: list[Segment], named: set[str]) -> dict[str, str]:
@@ -115,17 +131,26 @@ def _strays(files: list[Segment], named: set[str]) -> dict[str, str]:
     odd = [
         url
         for url in urls
-        if url in named and not is_url(url) and not listing.is_media(os.path.basename(url))
+        if url in named and not is_url(url) and not is_media(os.path.basename(url))
     ]
     strays = dict.fromkeys(odd if len(odd) < len(urls) else [], "by its name, it is no footage")
+    names = {url: os.path.basename(url) for url in urls if url not in strays}
+    if any(extension(url) == "m4s" and not is_header(name) for url, name in names.items()):
+        strays |= {url: "" for url, name in names.items() if is_header(name)}  # read with them
+    made = [url for url, name in names.items() if is_by_product(name)]
+    if len(made) + len(strays) < len(urls):
+        strays |= dict.fromkeys(made, "the recorder made it from its footage")
     own = own_among(url for url in urls if url not in strays)
-    return strays | dict.fromkeys(sorted(own), "it is an output of daskbgi")
+    return strays | dict.fromkeys(sorted(own), _OUTPUT)
 
 
 def _is_store(location: str) -> bool:
-    if listing.is_media(os.path.basename(location)) or (is_url(location) and "?" in location):
+    if is_media(os.path.basename(location)) or (is_url(location) and "?" in location):
         return False
     with reaching(location):
+        if location.startswith(("http://", "https://")):
+            with suppress(FileNotFoundError):  # a store's folder need not be served
+                web_size(location)  # which refuses a live stream, whose server answers any path
         return is_archive(location)
 
 

@@ -105,11 +105,12 @@ def test_a_source_has_its_own_clock_and_name(site):
     assert find(site, "mediamtx", names, more=more) == {("ny-door", DAY): 1}
 
 
-def test_only_the_folders_of_the_day_are_listed(site):
+def test_only_the_folders_near_the_day_are_listed(site):
     names = [f"2026-05-{day}/{hour}/door/00.00.mp4" for day in range(10, 20) for hour in (10, 23)]
     assert find(site, "frigate", names, root=f"bucket://{site.root}") == {("door", DAY): 2}
     listed = {os.path.relpath(path, site.root).removesuffix("/door") for path in Bucket.listed}
-    assert listed == {".", "2026-05-16", "2026-05-16/23", "2026-05-17", "2026-05-17/10"}
+    # The day begins on the 16th in UTC, and the day before it may hold a recording that reaches in.
+    assert {path[:10] for path in listed} == {".", "2026-05-15", "2026-05-16", "2026-05-17"}
 
 
 def test_by_default_the_week_up_to_yesterday(site):

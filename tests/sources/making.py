@@ -7,7 +7,7 @@ from functools import cache
 import av
 import numpy as np
 from av.video.reformatter import Interpolation
-from PIL import Image
+from PIL import ExifTags, Image
 
 from daskbgi.core.frames import Frame
 from daskbgi.core.sampling import EVERY_FRAME, Request, spread
@@ -118,6 +118,17 @@ def save(folder, names):
     for number, name in enumerate(names):
         Image.fromarray(numbered(number)).save(folder / name)
     return folder
+
+
+def photograph(path, image, taken, offset=None):
+    """Save a still whose EXIF tags say when it was taken."""
+    exif = Image.Exif()
+    tags = exif.get_ifd(ExifTags.IFD.Exif)
+    tags[ExifTags.Base.DateTimeOriginal] = taken
+    if offset:
+        tags[ExifTags.Base.OffsetTimeOriginal] = offset
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(image).save(path, exif=exif.tobytes())
 
 
 def run(recording, request):

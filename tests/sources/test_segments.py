@@ -9,7 +9,6 @@ import pytest
 from daskbgi.core.errors import InputError
 from daskbgi.core.sampling import EVERY_FRAME, Request, spread
 from daskbgi.sources import Segment, listing, locate
-from daskbgi.sources.clock import time_in_name
 from tests.sources.making import exactly, number_of, numbers, read, run, write
 
 MIDNIGHT = datetime(2025, 3, 9, tzinfo=UTC)
@@ -141,30 +140,6 @@ def test_given_start_times_order_the_files(pieces):
     files = [Segment(str(pieces[i]), MIDNIGHT + timedelta(minutes=-i)) for i in range(3)]
     frames, _ = read(files, exactly(2))
     assert [(number_of(frame), frame.time) for frame in frames] == [(50, 0), (24, 120.96)]
-
-
-@pytest.mark.parametrize(
-    ("path", "expected"),
-    [
-        ("/r/2025-07-09/13/door/04.05.mp4", "13:04:05+00:00"),
-        ("/r/door/2025-07-09_13-04-05-250000.mp4", "13:04:05.25+02:00"),
-        ("/r/17-20250709130405.mkv", "13:04:05+02:00"),
-        ("/r/17-20250709130405-03.jpg", "13:04:05+02:00"),
-        ("/r/1/25/07/09/13/04/05/00012-capture.jpg", "13:04:05+02:00"),
-        ("/r/AB12/2025-07-09/001/dav/13/13.04.05-13.05.00[M][0@0][0].dav", "13:04:05+02:00"),
-        (
-            "/r/Mp4Record/2025-07-09/RecM01_20250709_130405_130500_6D28808_1A468F9.mp4",
-            "13:04:05+02:00",
-        ),
-        ("/r/door/2025-07-09/130405.mp4", "13:04:05+02:00"),
-        ("/r/door-2025-07-09T13-04.ts", "13:04:00+02:00"),
-        ("/r/1/2025-07-09/1234/1234-video.mp4", None),
-        ("/r/2025-07-09/000012.jpg", None),
-        ("/r/20251399130405.mp4", None),
-    ],
-)
-def test_recorders_names_give_their_times(in_madrid, path, expected):
-    assert time_in_name(path) == (expected and datetime.fromisoformat(f"2025-07-09T{expected}"))
 
 
 @pytest.mark.parametrize("count", [5, 40])

@@ -23,7 +23,10 @@ def test_a_folder_is_read_in_natural_order_without_its_litter(tmp_path):
         (tmp_path / litter).write_bytes(b"litter")
     save(tmp_path / "masks", ["f3.png"])
     frames, problems = read(tmp_path)
-    assert ([number_of(frame) for frame in frames], problems) == (list(range(6)), [])
+    assert [number_of(frame) for frame in frames] == list(range(6))
+    assert [one.reason for one in problems] == [
+        "it has footage of its own: left out the files in its folders (1)"
+    ]
     assert [frame.time for frame in frames] == pytest.approx(np.arange(6) / 25)
     assert numbers(tmp_path / "*.jpg") == [1]
 
@@ -201,9 +204,8 @@ def test_a_cut_tiff_gives_the_pages_before_the_cut(tmp_path):
     [
         (GREY.astype(np.int16), {}, "no agreed white"),
         (GREY.astype(np.uint32), {}, "no agreed white"),
-        (GREY.astype(float), {}, "a kind of TIFF"),
-        (np.uint16([GREY] * 3), {"photometric": "rgb", "planarconfig": "separate"}, "planes"),
-        (np.stack([GREY] * 5), {"imagej": True, "truncate": True}, "only its first page"),
+        (np.uint8([[GREY] * 5] * 2), {"imagej": True, "metadata": {"axes": "TZYX"}}, "5 depths"),
+        (np.uint8([[GREY] * 5] * 2), {"imagej": True, "metadata": {"axes": "TCYX"}}, "5 channels"),
     ],
 )
 def test_a_tiff_that_would_be_misread_is_refused(tmp_path, pixels, options, reason):

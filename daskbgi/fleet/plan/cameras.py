@@ -1,19 +1,24 @@
 """The cameras of a pipeline: those in the recorders' paths, and those that have gone silent."""
 
 import os
+from collections.abc import Iterable
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, field, replace
+from datetime import date, tzinfo
 
 from daskbgi.core.errors import InputError, UsageError
 from daskbgi.fleet.health import status
 from daskbgi.fleet.plan.names import composed, named_by, suggestion
 from daskbgi.fleet.plan.settings import Pipeline, Recipe, SourceTable
 from daskbgi.fleet.publish.records import folder_name
+from daskbgi.io.locations import shown
 from daskbgi.io.places import Place
 from daskbgi.sources.recorders import layouts
 from daskbgi.sources.recorders.days import DAY, Hours, Window, window
 from daskbgi.sources.recorders.search import Recorder
+from daskbgi.sources.recorders.shelves import Shelf
+
+EPOCH = date(1970, 1, 2)
 
 
 @dataclass(frozen=True)
@@ -25,8 +30,13 @@ class Camera:
 
     name: str
     key: str | None
-    recorder: Recorder
+    recorder: Recorder | Shelf
     recipe: Recipe
+
+    def on(self, day: date | None, zone: tzinfo) -> "Camera":
+        """Return a small copy for a worker, which finds the recordings of that day, or of none."""
+        span = window(day or EPOCH, zone, self.recipe.hours)
+        return replace(self, recorder=self.recorder.only(self.key if day else "", span))
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,11 @@ class Fleet:
     cameras: list[Camera]
     errors: list[str]
     warnings: list[str]
+    recorders: list[Recorder] = field(default_factory=list)
+
+    def unmatched(self, more: Iterable[str]) -> list[str]:
+        """Warn of recordings that fit no layout: those in shared folders, and ``more``."""
+        return _unmatched(self.recorders, more)
 
 
 def gather(pipeline: Pipeline, days: list[date], only: list[str], pool: Executor) -> Fleet:
@@ -47,19 +62,26 @@ def gather(pipeline: Pipeline, days: list[date], only: list[str], pool: Executor
     span = Window(first.start, last.end)
     found: dict[str, Camera] = {}
     sources: dict[str, tuple[SourceTable, Recorder]] = {}
-    names, errors = set(), []
+    names, errors, recorders = set(), [], []
     for number, source in enumerate(pipeline.source, 1):
         root = Place.at(source.root)
         if root == output:
             raise UsageError(f"source[{number}].root is the output too: give each its own folder")
         recorder = Recorder(root, source.layout, source.clock(pipeline.timezone), span, output)
         sources[str(root)] = source, recorder
+        recorders.append(recorder)
         try:
-            keys = recorder.cameras()
+            keys = recorder.cameras(pool.map)
             if not (keys - {None} or root.entries()):
                 raise FileNotFoundError(0, "it is missing or empty")
         except OSError as error:
             errors.append(f"cannot list source[{number}].root {root}: {error.strerror or error}")
+            continue
+        if source.camera and len(keys) > 1:
+            errors.append(
+                f"source[{number}] is the one camera {source.camera}, but its paths name "
+                f"{len(keys)}: remove its camera key"
+            )
             continue
         for key in sorted(keys, key=str):
             names.add(name := _name(source, key))
@@ -82,8 +104,11 @@ def gather(pipeline: Pipeline, days: list[date], only: list[str], pool: Executor
     if not (found or warnings) and any(not pipeline.wants(name) for name in names):
         warnings.append("the file's cameras and exclude keys leave no camera to run")
     if not found:
-        raise InputError("; ".join(errors or warnings) or nothing_found(pipeline, days))
-    return Fleet(sorted(found.values(), key=lambda camera: camera.name), errors, warnings)
+        causes = errors or warnings or [nothing_found(pipeline, days)]
+        raise InputError("; ".join([*causes, *_unmatched(recorders)]))
+    return Fleet(
+        sorted(found.values(), key=lambda camera: camera.name), errors, warnings, recorders
+    )
 
 
 def nothing_found(pipeline: Pipeline, days: list[date]) -> str:
@@ -95,17 +120,33 @@ def nothing_found(pipeline: Pipeline, days: list[date]) -> str:
 
 
 def _name(source: SourceTable, key: str | None) -> str:
-    name = "-".join(filter(None, (source.name, key or source.camera)))
+    name = "-".join(filter(None, (source.name, source.camera or key)))
     name = name or os.path.basename(source.root) or "camera"
     return composed(name.encode(errors="surrogateescape").decode(errors="backslashreplace"))
+
+
+def _unmatched(recorders: list[Recorder], more: Iterable[str] = ()) -> list[str]:
+    strays = {str(one.root / name) for one in recorders for name in one.strays} | set(more) - {""}
+    # Several sources may share a root, and what one leaves another may take.
+    strays = {stray for stray in strays if not any(one.takes(stray) for one in recorders)}
+    folders = {stray.rpartition("/")[0] for stray in strays}
+    where = f"{len(folders):,} folders" if len(folders) > 1 else "one folder"
+    return [
+        f"recordings in {where} fit no layout and were left out, such as {shown(stray)}"
+        for stray in sorted(strays)[:1]
+    ]
+
+
+def _has_recordings(camera: Camera, span: Window) -> bool:
+    return bool(camera.recorder.only(camera.key, span).serving(span))
 
 
 def _add(found: dict[str, Camera], camera: Camera, span: Window) -> None:
     # Names that differ only in case would share a folder on macOS, Windows and SMB shares.
     other = found.setdefault(camera.name.casefold(), camera)
-    if other is camera or not camera.recorder.files(camera.key, span):
+    if other is camera or not _has_recordings(camera, span):
         return
-    if other.recorder.files(other.key, span):
+    if _has_recordings(other, span):
         raise UsageError(
             f"two cameras are called {camera.name}, in {other.recorder.root} and in "
             f"{camera.recorder.root}: give each source its own name"

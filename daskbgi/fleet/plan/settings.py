@@ -28,6 +28,7 @@ from daskbgi.methods import params
 from daskbgi.runtime.settings import ClusterSettings, Count, Seconds
 from daskbgi.sources.recorders import layouts
 from daskbgi.sources.recorders.days import Hours, parse_hours
+from daskbgi.sources.recorders.paths import codes_of
 
 # Bytes: room for settings of 10,000 cameras. A larger file is a video given by mistake.
 MOST_BYTES = 4_000_000
@@ -60,7 +61,7 @@ def _location(text: str, info: ValidationInfo) -> str:
 
 
 def _layout(text: str) -> str:
-    if text.lower() not in layouts.PRESETS and not re.search("[%{/]", text):
+    if text.lower() not in layouts.PRESETS and not re.search("[%{/*]", text):
         raise ValueError(
             f"no preset {text!r}{suggestion(text, layouts.PRESETS)}: choose from "
             f'{", ".join(layouts.PRESETS)}, or a template like "{{camera}}/%Y-%m-%d/%H%M%S.mp4"'
@@ -120,7 +121,7 @@ class SourceTable(Recipe):
 
     @model_validator(mode="after")
     def _check_camera(self) -> Self:
-        if self.camera and "camera" in layouts.codes_of(layouts.templates(self.layout)[0]):
+        if self.camera and all("camera" in codes_of(one) for one in layouts.templates(self.layout)):
             raise ValueError(
                 f'this layout names its cameras: choose one with cameras = ["{self.camera}"] '
                 "at the top of the file"

@@ -60,6 +60,7 @@ class _Inputs(Shape):
     first: str
     last: str
     digest: str
+    changed: float = 0.0
 
 
 class _Footage(Shape):
@@ -162,6 +163,7 @@ def pack(result: Result, head: Record, files: list[File], root: Place) -> Files:
             "first": files[0].name,
             "last": files[-1].name,
             "digest": digest(lines),
+            "changed": max(file.changed for file in files),
         },
         "footage": {
             key: info["input"][key] for key in ("rows", "columns", "frames", "seconds", "begins")

@@ -54,6 +54,8 @@ def decide(asked: Request, stored: Record | None) -> tuple[State, str]:
         reason = "other settings"
     elif _has_news(asked, stored):
         reason = "new recordings"
+    elif stored["skipped_count"] and _may_be_mended(asked, stored):
+        reason = "skipped recordings may have changed"
     elif stored["damaged"]:
         reason = f"{stored['damaged'][0]} is missing or damaged"
     else:
@@ -81,6 +83,12 @@ def _has_news(asked: Request, stored: Record) -> bool:
     files = [file for file in asked.files if not pruned or file.begins >= asked.start]
     same = digest(records.listing(files)) == stored["inputs"]["digest"]
     return not (same or _lines(files) <= _stored_lines(asked.day))
+
+
+def _may_be_mended(asked: Request, stored: Record) -> bool:
+    """Tell whether a recording was written to since the result's listing, or may have been."""
+    changed = max(file.changed for file in asked.files)
+    return not 0 < changed <= stored["inputs"]["changed"]
 
 
 def _is_foreign(asked: Request, stored: Record) -> bool:

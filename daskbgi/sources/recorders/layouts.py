@@ -1,122 +1,145 @@
-"""Path templates: what the name of a folder or a file says about its camera and its time."""
+"""The layouts of known recorders, and the times in paths whose layout nobody has named."""
 
 import re
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, tzinfo
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime, tzinfo
+from functools import cache
 
-# The first template of each is the one that messages and the manual show.
+from daskbgi.sources.files import is_still
+from daskbgi.sources.recorders.paths import HALF, ZONE, Fields, Template, start_of, template
+
+_MOTION_ENDS = ("%Y%m%d%H%M%S.*", "%Y%m%d%H%M%S-*.jpg")
+# The first template of each is the one that messages and the manual show. Where several fit a
+# path, the first counts.
 PRESETS = {
     "frigate": ["%Y-%m-%d/%H/{camera}/%M.%S.*"],
-    "mediamtx": ["{camera}/%Y-%m-%d_%H-%M-%S-%f.*"],
-    "motion": ["*-%Y%m%d%H%M%S.*", "*-%Y%m%d%H%M%S-*.jpg", "%Y%m%d%H%M%S-*.*"],
+    "mediamtx": [f"{{camera/}}/%Y-%m-%d_%H-%M-%S-%f{zone}.*" for zone in ("", "%z", "-%z", "_%z")],
+    "motion": [
+        *(
+            f"{start}-{end}"
+            for start in (
+                "{camera}_{number}-{number}",
+                "{camera}_{number}",
+                "0-{number}",  # Motion gives a lone camera the id 0
+                "{camera}-{number}",
+                "*",
+            )
+            for end in _MOTION_ENDS
+        ),
+        "%Y%m%d%H%M%S-*.*",
+    ],
+    "motioneye": ["{camera}/%Y-%m-%d/%H-%M-%S.*", "{camera}/%Y-%m-%d/%H-%M-%S-*.jpg"],
     "zoneminder": [
         f"{{camera}}/{folders}/{name}"
         for folders in ("%Y-%m-%d/*", "%y/%m/%d/%H/%M/%S")
         for name in ("*-video.*", "*-capture.jpg")
     ],
-    "dahua": ["{camera}/%Y-%m-%d/001/dav/%H/%H.%M.%S-*.*"],
-    "reolink": ["Mp4Record/%Y-%m-%d/RecM*_*%Y%m%d_%H%M%S_*.*"],
+    "viseron": ["segments/{camera}/%s.m4s", "{camera}/%s.m4s"],
+    "unifi": ["{camera} - %-m-%-d-%Y, %I.%M.%S%p*", "{camera} - %-m-%-d-%Y, %I.%M.%S %p*"],
+    "dahua": [
+        "{camera}/%Y-%m-%d/001/dav/%H/%H.%M.%S-*.*",
+        "{camera}/%Y-%m-%d/pic_001/%H.%M.%S*.jpg",
+    ],
+    "reolink": [
+        "Mp4Record/%Y-%m-%d/RecM*_*%Y%m%d_%H%M%S_*.*",
+        "%Y/%m/%d/{camera}_%Y%m%d%H%M%S.*",
+        "%Y/%m/%d/*%Y%m%d%H%M%S.*",
+    ],
 }
 UTC_PRESETS = ("frigate",)
 
-CAMERA = "{camera}"
-_CODES = {"Y": r"\d{4}", "j": r"\d{3}", "f": r"\d{1,6}", "s": r"\d{9,10}", "z": r"Z|[+-]\d\d:?\d\d"}
-_CODES |= dict.fromkeys("ymdHMS", r"\d\d")
-_ALIASES = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S"}
-# The finest field that a path gives, and the longest time that it can stand for.
-_PERIODS = {
-    "Y": timedelta(days=366),
-    "m": timedelta(days=31),
-    "d": timedelta(days=1),
-    "H": timedelta(hours=1),
-    "M": timedelta(minutes=1),
-    "S": timedelta(seconds=1),
-}
-
-Fields = dict[str, str]
-
-
-@dataclass(frozen=True)
-class Level:
-    """One folder or file name of a template. Later fields override earlier ones."""
-
-    text: str
-    pattern: re.Pattern[str]
-    codes: tuple[str, ...]
-
-    def match(self, name: str) -> Fields | None:
-        """Return the fields in ``name``, or None if it does not fit."""
-        found = self.pattern.fullmatch(name)
-        return dict(zip(self.codes, found.groups(), strict=True)) if found else None
+_DATE = r"(?<!\d)(?P<Y>(?:19|20)\d\d)[-_./]?(?P<m>\d\d)[-_./]?(?P<d>\d\d)"
+_DAY_FOLDER = _DATE + r"/(?:[^/]+/)*"
+_TWELVE = rf"(?P<I>\d\d?)[-_.:]?(?P<M>\d\d)(?:[-_.:]?(?P<S>\d\d))?[-_\s]?(?P<p>{HALF})(?![a-z])"
+_FRACTION = r"(?:[-.](?P<f>\d{6}|(?<=\.)\d{1,5}(?=Z|[+-]\d\d))|\d{3})?(?!\d)"
+_END = rf"(?:[-_ ]??(?P<z>{ZONE})(?![a-z\d]))?[^/]*$"
+# Ways of writing a time that many recorders share.
+_FORMS = [
+    _DATE + r"[^\d/]{0,4}" + _TWELVE + _END,
+    _DATE + r"[^\d/]{0,4}(?P<H>\d\d)[-_.:h]?(?P<M>\d\d)[-_.:m]?(?P<S>\d\d)" + _FRACTION + _END,
+    _DAY_FOLDER + _TWELVE + _END,
+    _DAY_FOLDER + r"(?P<H>\d\d)[-_.:](?P<M>\d\d)[-_.:](?P<S>\d\d)(?!\d)" + _END,
+    _DAY_FOLDER + r"(?P<bare>(?P<H>\d\d)(?P<M>\d\d)(?P<S>\d\d))" + rf"(?P<z>{ZONE})?\.\w+$",
+    r"/(?P<y>\d\d)/(?P<m>\d\d)/(?P<d>\d\d)/(?P<H>\d\d)/(?P<M>\d\d)/(?P<S>\d\d)/[^/]+$",
+    _DATE + rf"[-_T ](?P<H>\d\d)[-_.:h]?(?P<M>\d\d)(?P<z>{ZONE})?\.\w+$",
+    # With am or pm, a date that ends in the year begins with the month.
+    r"(?<!\d)(?P<m>\d\d?)[-_.](?P<d>\d\d?)[-_.](?P<Y>20\d\d)[^\d/]{1,4}" + _TWELVE + _END,
+    # Seconds since 1970, from 2011 to 2033, perhaps with milliseconds.
+    r"(?<![a-z\d])(?P<s>1[3-9]\d{8})(?:[-.]?(?P<f>\d{3}|\d{6}))?\.\w+$",
+]
 
 
-Template = tuple[Level, ...]
-
-
+@cache
 def templates(layout: str) -> list[Template]:
     """Compile a preset's name or a template, or raise ValueError."""
-    return [_template(text) for text in PRESETS.get(layout.lower(), [layout])]
+    return [template(text) for text in PRESETS.get(layout.lower(), [layout])]
 
 
-def codes_of(template: Template) -> set[str]:
-    """Return the fields that a template gives: ``camera`` and strftime's letters."""
-    return {code for level in template for code in level.codes}
+def times_in(paths: Sequence[str], zone: tzinfo | None = None) -> list[datetime] | None:
+    """Read when each of a series of files begins from its path, or return None if one does not say.
 
+    A time without a zone is in UTC for Frigate, and else in ``zone`` or this machine's.
 
-def _template(text: str) -> Template:
-    text = re.sub("%.", lambda code: _ALIASES.get(code[0], code[0]), text)
-    names = [name for name in re.split(r"[/\\]", text) if name not in ("", ".")]
-    if ".." in names or "**" in names:
-        raise ValueError("a template stays under root, and names each folder level, if only by *")
-    template = tuple(map(_level, names))
-    codes = codes_of(template)
-    if not ("s" in codes or (codes & {"Y", "y"} and ("j" in codes or codes >= {"m", "d"}))):
-        raise ValueError(f"{text!r} does not give a date: it needs %Y, %m and %d")
-    return template
-
-
-def _level(text: str) -> Level:
-    pattern, codes = "", []
-    for part in re.findall(r"\{[^{}]*\}|%.?|.", text):
-        if part.lower() == CAMERA:
-            pattern += "(.+?)"
-            codes.append("camera")
-        elif part[0] == "%" and part[1:] in _CODES:
-            pattern += f"({_CODES[part[1:]]})"
-            codes.append(part[1:])
-        elif part in ("*", "?", "%%"):
-            pattern += {"*": ".*?", "?": ".", "%%": "%"}[part]
-        elif part[0] in "%{":
-            known = " ".join(f"%{code}" for code in _CODES)
-            raise ValueError(f"a template has no {part}: use {CAMERA}, *, ? and {known}")
-        else:
-            pattern += re.escape(part)
-    return Level(text, re.compile(pattern, re.IGNORECASE | re.DOTALL | re.ASCII), tuple(codes))
-
-
-def period(fields: Fields, zone: tzinfo) -> tuple[datetime, datetime] | None:
-    """Return from when until when, in UTC, a path with these fields may have been begun.
-
-    None if the fields do not yet say. Raises ValueError for a date that does not exist.
+    Examples
+    --------
+    >>> str(times_in(["Yard - 5-17-2026, 1.05.00pm.mp4"], UTC)[0])
+    '2026-05-17 13:05:00+00:00'
     """
-    if "s" in fields:
-        start = datetime.fromtimestamp(int(fields["s"]), UTC)
-        return start, start + _PERIODS["S"]
-    known = fields | ({"Y": f"20{fields['y']}"} if "y" in fields else {})
-    if "j" in known and "Y" in known:
-        day = datetime.strptime(known["Y"] + known["j"], "%Y%j")
-        known |= {"m": str(day.month), "d": str(day.day)}
-    numbers = []
-    for code in _PERIODS:
-        if code not in known:
-            break
-        numbers.append(int(known[code]))
-        length = _PERIODS[code]
-    if not numbers:
-        return None
-    if "z" in known:
-        zone = datetime.strptime(known["z"], "%z").tzinfo or zone
-    year, month, number, hour, minute, second = numbers + [1, 1, 1, 0, 0, 0][len(numbers) :]
-    micro = int(known.get("f", "").ljust(6, "0"))
-    start = datetime(year, month, number, hour, minute, second, micro, zone)
-    return start.astimezone(UTC), (start + length).replace(fold=1).astimezone(UTC)
+    found = []
+    for path in paths:
+        if not (reading := _read(path.replace("\\", "/"), zone)):
+            return None
+        found.append(reading)
+    times = [time for time, _ in found]
+    # A name may end in -0500 as a counter or as the hour of its end. One camera's zone is the same
+    # in every name, but for summer time.
+    zones = {fields.get("z", "") for _, fields in found}
+    if any(re.fullmatch(r"-\d{4}", one) for one in zones) and ("" in zones or len(zones) > 2):
+        times = [start_of(fields | {"z": ""}, zone) for _, fields in found]
+    bare = [fields.get("bare", "") for _, fields in found]
+    return None if paths and _is_counter(bare, is_still(paths[0])) else times
+
+
+def _is_counter(names: list[str], stills: bool) -> bool:
+    """Tell whether names such as 000012 count files, and are no times just after midnight."""
+    if len(names) < 2 - stills or not all(name.startswith("00") for name in names):
+        return False
+    return int(max(names)) - int(min(names)) < 2 * len(names)
+
+
+def _read(path: str, zone: tzinfo | None) -> tuple[datetime, Fields] | None:
+    for fields in _readings(path):
+        with suppress(ValueError, OverflowError):
+            return start_of(fields, zone), fields
+    return None
+
+
+def _readings(path: str) -> Iterator[Fields]:
+    """Yield what a path may say, likeliest first. Every preset's paths are understood."""
+    for name in UTC_PRESETS:
+        yield from (fields | {"z": "Z"} for fields in _ends(path, templates(name)))
+    for form in _forms():
+        if match := form.search(path):
+            yield {code: text for code, text in match.groupdict().items() if text}
+    for name in PRESETS:
+        yield from (one for one in _ends(path, templates(name)) if one.keys() & {"H", "I", "s"})
+
+
+@cache
+def _forms() -> list[re.Pattern[str]]:
+    return [re.compile(form, re.IGNORECASE) for form in _FORMS]
+
+
+def _ends(path: str, layout: Iterable[Template]) -> Iterator[Fields]:
+    """Yield the fields of each template that fits the end of ``path``."""
+    for levels in layout:
+        names = path.rsplit("/", len(levels))[-len(levels) :]
+        fields: Fields = {}
+        for level, name in zip(levels, names, strict=False):
+            if (own := level.match(name)) is None:
+                break
+            fields |= own
+        else:
+            if len(names) == len(levels):
+                yield fields

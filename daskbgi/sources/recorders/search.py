@@ -1,148 +1,131 @@
-"""Finding cameras and their recordings, by listing only the folders of the days asked for."""
+"""Finding cameras and their recordings, listing each folder once and only near the days asked for.
+
+A run lists the folders that hold several cameras or several days. A camera-day gets its share of
+those listings, and lists its own folders itself.
+"""
 
 import threading
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
-from datetime import datetime, tzinfo
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import tzinfo
+from operator import attrgetter
+from typing import Any
 
-from daskbgi.io.places import Entry, Place
-from daskbgi.sources.listing import is_litter, is_media, is_still
-from daskbgi.sources.recorders import layouts
-from daskbgi.sources.recorders.days import DAY, Window
-from daskbgi.sources.recorders.layouts import CAMERA, Fields, Template
-from daskbgi.sources.source import STILLS_PER_VIDEO
+from daskbgi.core.errors import DaskbgiError
+from daskbgi.io.places import Place
+from daskbgi.sources.files import is_still
+from daskbgi.sources.recorders.catalogue import LONGEST_DAY, Catalogue, Item
+from daskbgi.sources.recorders.days import Window
+from daskbgi.sources.recorders.lengths import Apart
+from daskbgi.sources.recorders.shelves import LOOK_BACK, File, Shelf
 
-# Listings kept for folders that hold many days or cameras, which each camera-day would list again.
-KEPT_LISTINGS = 16
-# What disks and NAS shares keep beside the cameras' folders, and often let nobody read.
-_SYSTEM = {"lost+found", "#recycle", "#snapshot", "$RECYCLE.BIN", "System Volume Information"}
+__all__ = ["File", "Recorder"]
 
+# Cameras whose own listings are kept. A run takes one camera's days after another's.
+KEPT_CAMERAS = 16
+# Folders in a camera's name at most, which also ends a loop of links.
+DEEPEST_CAMERA = 8
 
-class File(NamedTuple):
-    """A recording. ``name`` is its path under the root.
-
-    If the path has no time of day, ``timed`` is false and ``begins`` is noon.
-    """
-
-    name: str
-    size: int
-    begins: datetime
-    timed: bool
-    modified: float
-
-
-class _Match(NamedTuple):
-    entry: Entry
-    fields: Fields
-    period: tuple[datetime, datetime] | None
+_START = attrgetter("start")
 
 
 class Recorder:
     """The files of one source, during ``span``. Threads may share it."""
 
     def __init__(self, root: Place, layout: str, clock: tzinfo, span: Window, skip: Place) -> None:
-        self.root, self.clock, self._span, self._skip = root, clock, span, skip
-        self._templates = layouts.templates(layout)
-        self._kept = lru_cache(KEPT_LISTINGS)(self._list)
+        self.root, self.clock, self._span = root, clock, span
+        self._first, self._stop = span.start.timestamp() - LOOK_BACK, span.end.timestamp()
+        self._catalogue = Catalogue(root, layout, clock, skip)
+        self._homes: dict[str | None, list[Item]] = {}
+        self._kept: dict[str | None, tuple[list[Item], list[Item]]] = {}
+        self._measure = Apart()
         self._lock = threading.Lock()
-        self._arguments = root, layout, clock, span, skip
 
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Recorder, self._arguments
+    @property
+    def strays(self) -> list[str]:
+        """Examples of the recordings seen so far that fit no template."""
+        return self._catalogue.strays
 
-    def cameras(self) -> set[str | None]:
-        """Return the names in the paths, which may have no recordings; None if paths have none."""
-        found: set[str | None] = set()
-        for template in self._templates:
-            depths = [depth for depth, level in enumerate(template) if "camera" in level.codes]
-            if not depths:
-                return {None}
-            for _, match in self._walk(template, depths[0], None, self._span):
-                found.add(match.fields["camera"])
-        return found
+    def takes(self, location: str) -> bool:
+        """Tell whether the file at ``location`` is under the root and fits a dated template."""
+        start = str(self.root).rstrip("/") + "/"
+        return location.startswith(start) and self._catalogue.fits(location.removeprefix(start))
 
-    def files(self, camera: str | None, window: Window) -> list[File]:
-        """Return a camera's recordings that were begun in ``window``, in time order.
+    def cameras(self, each: Callable[..., Iterator[Any]] = map) -> set[str | None]:
+        """Return the names in the paths, which may have no recordings; None for paths with none.
 
-        Recorders save an event both as video and as stills, of which only one kind counts.
+        ``each`` is a ``map``, which may list several folders at once.
         """
-        found = {}
-        for template in self._templates:
-            timed = bool(layouts.codes_of(template) & {"H", "s"})
-            for name, (entry, _, period) in self._walk(template, len(template) - 1, camera, window):
-                assert period
-                begins = period[0] if timed else period[0] + DAY / 2
-                if window.start <= begins < window.end:
-                    found[name] = File(name, entry.size, begins, timed, entry.modified)
-        stills = [file for name, file in found.items() if is_still(name)]
-        videos = [file for name, file in found.items() if not is_still(name)]
-        chosen = stills if len(stills) > STILLS_PER_VIDEO * len(videos) else videos
-        return sorted(chosen, key=lambda file: (file.begins, file.name))
+        homes, items = defaultdict(list), [self._catalogue.top]
+        start = self._span.start.timestamp()
+        while items:
+            shared = []
+            for item in items:
+                if self._catalogue.is_one_camera(item):
+                    homes[item.camera].append(item)
+                elif item.end > start - LONGEST_DAY:  # too costly to list further back
+                    shared.append(item)
+            items = [item for listing in each(self._list_shared, shared) for item in listing]
+        self._homes = dict(homes)
+        return {
+            camera
+            for camera, own in homes.items()
+            if any(item.end > start for item in own) or self._reaches_span(camera)
+        }
 
-    def _walk(
-        self,
-        template: Template,
-        stop: int,
-        camera: str | None,
-        window: Window,
-        under: str = "",
-        fields: tuple[tuple[str, str], ...] = (),
-    ) -> Iterator[tuple[str, _Match]]:
-        """Yield what matches ``template[stop]``, entering only folders that touch ``window``."""
-        depth = under.count("/")
-        if camera and template[depth].text == CAMERA:
-            matches = [_Match(Entry(camera, True), dict(fields) | {"camera": camera}, None)]
-        else:
-            if self._is_shared(template, dict(fields)):
-                with self._lock:
-                    by_camera = self._kept(template, under, fields)
+    def _list_shared(self, folder: Item) -> list[Item]:
+        if folder.camera is None:
+            return self._catalogue.inside(folder, self._first, self._stop)
+        # A folder that names a camera, and may hold further cameras.
+        alone = folder._replace(tracks=tuple(t for t in folder.tracks if t.depth > 0))
+        try:
+            if folder.camera.count("/") >= DEEPEST_CAMERA:
+                return []
+            return self._catalogue.inside(folder, self._first, self._stop)
+        except OSError:  # only that camera's days fail, when they list it again
+            return [alone] if self._catalogue.is_one_camera(alone) else []
+
+    def _reaches_span(self, camera: str | None) -> bool:
+        try:
+            return bool(self.only(camera, self._span).serving(self._span))
+        except (OSError, DaskbgiError):  # its days will say why
+            return True
+
+    def only(self, camera: str | None, window: Window) -> Shelf:
+        """Return what is needed to find one camera's recordings of ``window``, on any host."""
+        catalogue = replace(self._catalogue, strays=[])
+        try:
+            with self._lock:
+                if camera not in self._kept:
+                    self._kept[camera] = self._list_own(camera)
+                files, folders = self._kept[camera]
+                if len(self._kept) > KEPT_CAMERAS:
+                    del self._kept[next(iter(self._kept))]
+        except (OSError, DaskbgiError) as error:
+            return Shelf(catalogue, [], self._measure, error)
+        start, stop = window.start.timestamp(), window.end.timestamp()
+        near = _begun(files, start - LONGEST_DAY, stop)
+        items = [file for file in near if file.end > start]
+        earlier = (files[n] for n in reversed(range(bisect_left(files, start, key=_START))))
+        for file in earlier:
+            if file.start < start - LOOK_BACK or not is_still(file.name):
+                items += [file] * (start - LOOK_BACK <= file.start and file.end <= start)
+                break
+        return Shelf(catalogue, items + _begun(folders, start - LOOK_BACK, stop), self._measure)
+
+    def _list_own(self, camera: str | None) -> tuple[list[Item], list[Item]]:
+        """Return a camera's files and folders of at most a day, each in order of time."""
+        items, waiting = [], list(self._homes.get(camera, ()))
+        while waiting:
+            if (item := waiting.pop()).end - item.start > LONGEST_DAY:
+                waiting += self._catalogue.inside(item, self._first, self._stop)
             else:
-                by_camera = self._list(template, under, fields)
-            names = {camera, None} if camera else by_camera
-            matches = [match for name in names for match in by_camera.get(name, ())]
-        for match in matches:
-            if match.period and not (
-                match.period[0] < window.end and match.period[1] > window.start
-            ):
-                continue
-            name = under + match.entry.name
-            if depth == stop:
-                yield name, match
-            else:
-                known = tuple(match.fields.items())
-                yield from self._walk(template, stop, camera, window, f"{name}/", known)
+                items.append(item)
+        items.sort(key=_START)
+        return [item for item in items if not item.tracks], [item for item in items if item.tracks]
 
-    @staticmethod
-    def _is_shared(template: Template, fields: Fields) -> bool:
-        """Tell whether a folder with these fields holds several days, or several cameras' files."""
-        return not fields.keys() & {"d", "j"} or (
-            "camera" in template[-1].codes and "camera" not in fields
-        )
 
-    def _list(
-        self, template: Template, under: str, fields: tuple[tuple[str, str], ...]
-    ) -> dict[str | None, list[_Match]]:
-        """Return what fits the template in one folder, by the camera that it belongs to."""
-        level, folder = template[under.count("/")], self.root / under.rstrip("/")
-        wants_file = level is template[-1]
-        by_camera = defaultdict(list)
-        for entry in folder.entries():
-            own = level.match(entry.name)
-            if own is None or entry.is_folder == wants_file or is_litter(entry.name):
-                continue
-            if wants_file and level.text.endswith("*") and not is_media(entry.name):
-                continue
-            if entry.is_folder and (entry.name in _SYSTEM or folder / entry.name == self._skip):
-                continue
-            known = dict(fields) | own
-            if "camera" in dict(fields):  # the outer name counts, where a path gives two
-                known["camera"] = dict(fields)["camera"]
-            try:
-                period = layouts.period(known, self.clock)
-            except (ValueError, OverflowError):
-                continue
-            if not period or (period[0] < self._span.end and period[1] > self._span.start):
-                by_camera[known.get("camera")].append(_Match(entry, known, period))
-        return by_camera
+def _begun(items: list[Item], first: float, stop: float) -> list[Item]:
+    return items[bisect_left(items, first, key=_START) : bisect_left(items, stop, key=_START)]

@@ -92,6 +92,8 @@ def _decoder(demuxer: Demuxer, strict: bool) -> Any:
         context.options["err_detect"] = "explode"
     if context.name == "h264":  # it would otherwise lose a B-frame while it learns of them
         context.reorder_depth = max(context.reorder_depth, 2)
+        if demuxer.timing.x264:
+            context.options["x264_build"] = str(demuxer.timing.x264)
     return context
 
 

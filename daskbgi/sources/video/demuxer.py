@@ -1,5 +1,6 @@
 """The packets of a file's video stream, with times, from any keyframe on."""
 
+import io
 import math
 import os
 import re
@@ -14,7 +15,7 @@ from daskbgi.core.errors import Unreadable
 from daskbgi.io.locations import reason_of
 from daskbgi.io.reading import open_file, size_of
 from daskbgi.sources.clock import EPSILON
-from daskbgi.sources.listing import extension
+from daskbgi.sources.files import extension, headers_of
 from daskbgi.sources.recording import check_size
 from daskbgi.sources.video.facts import UNKNOWN, Key, Mark
 
@@ -48,6 +49,8 @@ _OPTIONS = {
 _PROBE_BYTES = (32, 5_000_000)
 # Bytes that hold a format's signature, or a camera's HTTP headers before its first JPEG.
 _HEAD_BYTES = 256
+# Bytes of the first packet within which the encoder names itself.
+_OPENING_BYTES = 2048
 _JPEGS = re.compile(rb"(\s*--[\s -~]*)?\xff\xd8\xff")
 # Recorders write titles in any encoding, which PyAV before 19 takes for an error.
 _TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
@@ -92,11 +95,24 @@ def open_video(url: str, size: int | None) -> Iterator["Demuxer"]:
     """Open a video file. Whatever goes wrong with it inside becomes Unreadable."""
     with open_file(url, size) as file, ExitStack() as stack:
         try:
-            demuxer = Demuxer(file, extension(url))
+            suffix = extension(url)
+            demuxer = Demuxer(_with_header(file, url) if suffix == "m4s" else file, suffix)
             stack.callback(lambda: demuxer.container.close())
             yield demuxer
         except (av.FFmpegError, OSError) as error:
             raise Unreadable(reason_of(error)) from error
+
+
+def _with_header(fragment: IO[bytes], url: str) -> IO[bytes]:
+    """Return a fragment of MP4 after the header that lies beside it, unless it has its own."""
+    is_whole = fragment.read(8)[4:] == b"ftyp"
+    fragment.seek(0)
+    if is_whole:
+        return fragment
+    for location in headers_of(url):
+        with suppress(Unreadable), open_file(location, whole=True) as header:
+            return io.BytesIO(header.read() + fragment.read())
+    raise Unreadable("it is a fragment, and its header, init.mp4, is not beside it")
 
 
 class Demuxer:
@@ -105,6 +121,7 @@ class Demuxer:
     container: Any
     stream: Any
     timing = UNKNOWN
+    opening = b""  # the start of the first packet, once that has been read
 
     def __init__(self, file: IO[bytes], suffix: str) -> None:
         self.size = size_of(file)
@@ -161,14 +178,18 @@ class Demuxer:
 
     def read(self) -> Iterator[av.Packet]:
         """Yield the packets from here to the end, or to where the container is beyond repair."""
-        self._fresh = False
+        fresh, self._fresh = self._fresh, False
         with suppress(av.FFmpegError):
-            yield from (packet for packet in self.container.demux(self.stream) if packet.size)
+            for packet in self.container.demux(self.stream):
+                if packet.size:
+                    if fresh:
+                        self.opening, fresh = bytes(memoryview(packet)[:_OPENING_BYTES]), False
+                    yield packet
         self._bytes.check()
 
     def timed(self, packets: Iterator[av.Packet], time: float = 0.0) -> Iterator[Packet]:
         """Give packets their times, counting from ``time`` where they have no stamp."""
-        stamps, zero, step = self.timing
+        stamps, zero, step, _ = self.timing
         count = round(time / step)
         for packet in packets:
             stamp = None if stamps == "count" else getattr(packet, stamps)

@@ -22,11 +22,13 @@ class Timing(NamedTuple):
     ``stamps`` is "pts" where packets say when they are shown, "dts" where they only say when they
     are decoded (AVI), and "count" where they say nothing that can be trusted (raw streams).
     ``zero`` is the first frame's stamp, and ``step`` the usual seconds between frames.
+    ``x264`` is the encoder's build, which only the first packet names.
     """
 
     stamps: Literal["pts", "dts", "count"]
     zero: int
     step: float
+    x264: int | None = None
 
 
 class Mark(NamedTuple):

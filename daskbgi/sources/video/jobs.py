@@ -150,14 +150,15 @@ def _read(visit: Visit, strict: bool, reformatter: VideoReformatter) -> Iterator
                 return
             part = replace(part, clip=probe(demuxer))
             if part.clip.flaw:
-                yield Problem(name, part.clip.flaw, part.start + part.clip.length)
+                yield Problem(name, part.clip.flaw, part.start + part.clip.length, part.clip.lost)
             wants = part.wants(visit.order) if len(part.spans) else []
         for item in Reader(demuxer, *part.limits, strict).read(wants):
             time = item.time if isinstance(item, Loss) else item.picture.time
             overall = round(part.start + time * part.scale, 6)
             if isinstance(item, Loss):
                 until = "its end" if item.until is None else timecode(item.until)
-                yield Problem(name, f"damaged from {timecode(time)} to {until}", overall)
+                seconds = max(min(item.until or part.clip.length, part.limits[1]) - time, 0)
+                yield Problem(name, f"damaged from {timecode(time)} to {until}", overall, seconds)
             else:
                 planes, colour = planes_of(item.picture.frame, reformatter)
                 yield Frame(planes, colour, overall, part.place_at(time), item.follows)

@@ -1,5 +1,6 @@
 """Learning a file's length and keyframes from its index or its packets, as headers may lie."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -41,8 +42,15 @@ def probe(demuxer: Demuxer) -> VideoFacts:
     """Describe an open file, and set its timing."""
     demuxer.rewind()
     clip = _from_index(demuxer) or _from_packets(demuxer)
+    clip = replace(clip, timing=clip.timing._replace(x264=_x264_build(demuxer)))
     demuxer.timing = clip.timing
     return clip if clip.flaw else _with_shortfall(demuxer, clip)
+
+
+def _x264_build(demuxer: Demuxer) -> int | None:
+    """Return the build of x264 that wrote a stream. FFmpeg needs it to undo old builds' slips."""
+    found = re.search(rb"x264 - core (\d{1,4})", demuxer.opening)
+    return int(found[1]) if found else None
 
 
 def _rows(demuxer: Demuxer) -> Iterator[_Row]:

@@ -1,6 +1,8 @@
 """One or many video files as a recording, and how a request is dealt into jobs."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
@@ -9,7 +11,7 @@ import numpy as np
 from daskbgi.core.sampling import Footage, Request
 from daskbgi.io.locations import shown
 from daskbgi.sources.clock import Moment
-from daskbgi.sources.listing import Segment
+from daskbgi.sources.files import Segment
 from daskbgi.sources.recording import Job, Problem, Recording, job_count, share_out, spares_among
 from daskbgi.sources.video.jobs import FileShare, Order, Visit, read_videos
 from daskbgi.sources.video.timeline import Timeline
@@ -27,7 +29,7 @@ class Videos(Recording):
     def __init__(self, name: str, files: list[Segment], start: Moment, end: Moment) -> None:
         self.timeline = line = Timeline(name, files, start, end)
         self.begins, self.files = line.begins, len(line.files)
-        self.problems = list(line.bad.values())
+        self.problems, self.lost = list(line.bad.values()), line.lost
         probed = {i: line.part(i) for i in range(self.files) if line.probed(i)}
         lengths, frames = line.lengths.copy(), 0.0
         for index, part in probed.items():
@@ -35,9 +37,9 @@ class Videos(Recording):
             lengths[index] = part.played[-1, 1] + clip.timing.step
             frames += clip.frames * lengths[index] / clip.playing
             if clip.flaw:
-                self.problems.append(Problem(shown(part.url), clip.flaw, part.start + clip.length))
-            if end is None:  # otherwise what is missing may lie past the end
-                self.lost += clip.lost
+                cut = part.start + clip.length
+                self.problems.append(Problem(shown(part.url), clip.flaw, cut, 0.0))
+                self.lost += min(clip.lost, max(line.stop - cut, 0))
         first, last = probed[0], probed[self.files - 1]
         self.step = last.clip.timing.step
         self.gop = float(np.mean([part.clip.gop for part in probed.values()]))
@@ -62,6 +64,49 @@ class Videos(Recording):
             for share in share_out(visits, costs, count)
         ]
 
+    def spoiled(self, requests: Sequence[Request], problems: Sequence[Problem]) -> float:
+        found = defaultdict(list)
+        for problem in problems:
+            found[problem.source].append(problem)
+        asked: dict[int, list[float]] = {index: [] for index in range(self.files)}
+        spacing = 0.0
+        if all(request.places for request in requests):
+            asked = {}
+            for request in requests:
+                latitude = self._latitude(request)
+                for place in request.places or ():
+                    index, share = self._locate(place * self.span, latitude)
+                    asked.setdefault(index, []).append(share)
+            spacing = self.span / sum(map(len, asked.values()))
+        shares = [
+            self._spoiled_share(index, own, found[shown(self.timeline.files[index].url)], spacing)
+            for index, own in asked.items()
+        ]
+        # A short file that was sampled also stands for those around it that were not.
+        weights = np.diff(self.edges)[list(asked)]
+        every = len(asked) == self.files
+        return float(np.average(shares, weights=weights if every else weights.clip(spacing)))
+
+    def _spoiled_share(
+        self, index: int, shares: list[float], problems: list[Problem], spacing: float
+    ) -> float:
+        """Estimate how much of one file is unreadable, having read at those shares of it."""
+        if any(problem.seconds is None for problem in problems):
+            return 1.0
+        holes = sorted((one.time or 0, one.seconds) for one in problems if one.seconds)
+        if not holes:
+            return 0.0
+        part, known, reached = self._part(index), 0.0, -math.inf
+        for begin, seconds in holes:
+            known += max(begin + seconds - max(begin, reached), 0)
+            reached = max(reached, begin + seconds)
+        known /= float(self.edges[index + 1] - self.edges[index])
+        if spacing <= self.gop:  # every keyframe was tried
+            return min(known, 1.0)
+        times = [part.start + part.time_at(share) for share in shares]
+        hit = [any(-self.gop <= t - a <= s + self.gop for a, s in holes) for t in times]
+        return min(max(known, float(np.mean(hit))), 1.0)
+
     def _part(self, index: int) -> FileShare:
         begin, end = (self.edges[index : index + 2] - [0, self.step]) / self.span
         end = 1.0 if index == self.files - 1 else max(begin, end)
@@ -82,13 +127,17 @@ class Videos(Recording):
                     visits.append((Visit(_light(part), order, wants), length / pieces))
         return visits
 
-    def _samples(self, request: Request) -> list[tuple[Visit, float]]:
+    def _latitude(self, request: Request) -> Latitude:
         assert request.places is not None
         slack = reach = request.slack * self.span
         keys = round(self.footage.seconds / self.gop)
         if keys >= max(KEY_SHARE * len(request.places), KEY_COUNT) and request.burst == 1:
             reach = 2 * slack
-        latitude = Latitude(slack, reach, min(slack, END_SHARE * self.span))
+        return Latitude(slack, reach, min(slack, END_SHARE * self.span))
+
+    def _samples(self, request: Request) -> list[tuple[Visit, float]]:
+        assert request.places is not None
+        latitude = self._latitude(request)
         asked: dict[int, list[float]] = {}
         for place in request.places:
             index, share = self._locate(place * self.span, latitude)

@@ -12,7 +12,7 @@ from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import Array
 from daskbgi.io.locations import is_url, shown
 from daskbgi.sources import clock
-from daskbgi.sources.listing import Segment
+from daskbgi.sources.files import Segment
 from daskbgi.sources.recording import Problem, nothing_readable
 from daskbgi.sources.video.demuxer import Demuxer, open_video
 from daskbgi.sources.video.facts import UNKNOWN, VideoFacts
@@ -44,6 +44,8 @@ class Timeline:
         What probing found, by URL. The first and last files are always in it.
     first, stop
         The window, in seconds from the start of the first of all files.
+    lost
+        The seconds of it that are in ``bad`` files, as far as their neighbours suggest.
     """
 
     def __init__(
@@ -85,8 +87,30 @@ class Timeline:
             final = self._probe(files[-1])
             length = starts[-1] + (final.length if final else 0)
             raise clock.empty_window(name, self.first, length, self.begins)
+        self.lost = self._lost(dated) if self.bad else 0.0
         self.files = [files[index] for index in kept]
         self.starts, self.lengths, self.rooms = starts[kept], lengths[kept], rooms[kept]
+
+    def _lost(self, dated: bool) -> float:
+        """Estimate the seconds of the window that are in files which could not be opened."""
+        sizes = np.array([_size(file) or 0 for file in self.files], float)
+        sound = [
+            (clip.length, sizes[n])
+            for n, file in enumerate(self.files)
+            if (clip := self.clips.get(file.url))
+        ]
+        seconds, size = np.sum(sound, axis=0)
+        bad = np.array([file.url in self.bad for file in self.files])
+        usual, starts = float(np.median([length for length, _ in sound])), self.starts[bad]
+        # Damage may have shortened a file, so only one that is far larger than usual is longer.
+        by_size = sizes[bad] * seconds / (size or math.inf)
+        lengths = np.where(by_size > SIZE_SPREAD * usual, by_size, usual)
+        if not dated:
+            return float(lengths[(self.first <= starts) & (starts < self.stop)].sum())
+        rooms = self.rooms[bad]
+        lengths = np.where(rooms <= 1.1 * np.maximum(lengths, by_size), rooms, lengths)
+        inside = np.minimum(starts + lengths, self.stop) - np.maximum(starts, self.first)
+        return float(inside.clip(0).sum())
 
     def probed(self, index: int) -> bool:
         """Tell whether a file has been probed."""
@@ -94,7 +118,7 @@ class Timeline:
 
     def part(self, index: int) -> FileShare:
         """Return a file's part. Until it is probed, its clip says only how long it may be."""
-        (url, _, size), length = self.files[index], float(self.lengths[index])
+        (url, _, size, _), length = self.files[index], float(self.lengths[index])
         clip = self.clips.get(url) or VideoFacts(UNKNOWN, 0, length, length)
         window = self.first, self.stop
         return FileShare(

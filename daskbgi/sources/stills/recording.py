@@ -1,19 +1,22 @@
 """A series of image files, or the pages of a TIFF, as one recording."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from daskbgi.core.errors import Unreadable
-from daskbgi.core.frames import Frame
+from daskbgi.core.frames import Array, Frame
 from daskbgi.core.sampling import ASSUMED_RATE, Footage
 from daskbgi.io.locations import shown
 from daskbgi.sources import clock
-from daskbgi.sources.images import open_image, pages_of, pixels_of
-from daskbgi.sources.listing import Segment
+from daskbgi.sources.files import Segment
 from daskbgi.sources.numbered import Numbered, NumberedFrame
 from daskbgi.sources.recording import Job, Problem, coarse_to_fine, nothing_readable, spares_among
+from daskbgi.sources.stills.exif import times_taken
+from daskbgi.sources.stills.images import ImageFile, open_image, pixels_of
 
 
 class Still(NamedTuple):
@@ -30,7 +33,9 @@ class Stills(Numbered):
     def __init__(
         self, name: str, files: list[Segment], start: clock.Moment, end: clock.Moment
     ) -> None:
-        self.problems = []
+        if not files[0].begins and all(times := times_taken(files)):
+            files = [file._replace(begins=time) for file, time in zip(files, times, strict=True)]
+            files.sort(key=lambda file: file.begins.timestamp() if file.begins else 0)
         self.urls = [file.url for file in files]
         self.begins = files[0].begins
         good, (rows, columns), pages = self._probe(name, range(len(files)))
@@ -48,6 +53,13 @@ class Stills(Numbered):
         inside = range(self._file(self.numbers[0]), self._file(self.numbers[-1]) + 1)
         if good not in inside:
             good, (rows, columns), _ = self._probe(name, inside)
+        firsts = (
+            dict(zip(map(shown, self.urls), self.firsts, strict=False)) if self.problems else {}
+        )
+        self.problems = [
+            replace(problem, time=float(self.times[firsts[problem.source]]))
+            for problem in self.problems
+        ]
         self.good, self.files = int(self.firsts[good]), len(inside)
         count = len(self.numbers)
         self.footage = Footage(rows, columns, count, count / ASSUMED_RATE, None)
@@ -58,7 +70,7 @@ class Stills(Numbered):
         for index in (files[position] for position in coarse_to_fine(len(files))):
             try:
                 with open_image(self.urls[index]) as picture:
-                    return index, pixels_of(picture, 0).shape[:2], pages_of(picture)
+                    return index, pixels_of(picture, 0).shape[:2], picture.count()
             except Unreadable as error:
                 self.problems.append(Problem(shown(self.urls[index]), str(error)))
         raise nothing_readable(name, self.problems)
@@ -83,22 +95,41 @@ class Stills(Numbered):
 def read_stills(choices: tuple[tuple[Still, ...], ...]) -> Iterator[Frame | Problem]:
     """Yield the first readable still of each choice."""
     previous = None
-    for choice in choices:
-        for pick, url, page in choice:
-            try:
-                with open_image(url) as picture:
-                    image = pixels_of(picture, page)
-            except Unreadable as error:
-                yield Problem(shown(url), str(error))
-            else:
-                yield pick.frame(image, previous)
-                previous = pick.number
-                break
+    with _OpenFile() as file:
+        for choice in choices:
+            for pick, url, page in choice:
+                try:
+                    image = file.pixels(url, page)
+                except Unreadable as error:
+                    yield Problem(shown(url), str(error), pick.time)
+                else:
+                    yield pick.frame(image, previous)
+                    previous = pick.number
+                    break
+
+
+class _OpenFile(ExitStack):
+    """Keeps the latest file open, since finding a page of a stack anew means passing all before."""
+
+    url = ""
+    image: ImageFile
+
+    def pixels(self, url: str, page: int) -> Array:
+        with ExitStack() as stack:
+            if url != self.url:
+                self.close()
+                self.image = stack.enter_context(open_image(url))
+            stack.enter_context(self.pop_all())
+            self.url = ""
+            image = pixels_of(self.image, page)
+            self.url = url
+            self.push(stack.pop_all())
+            return image
 
 
 def _count_pages(url: str) -> int:
     try:
         with open_image(url) as picture:
-            return pages_of(picture)
+            return picture.count()
     except Unreadable:
         return 1  # named when it is sampled
