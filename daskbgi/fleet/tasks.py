@@ -4,17 +4,17 @@ import errno
 from dataclasses import dataclass, replace
 from datetime import date, tzinfo
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from daskbgi.core.errors import InputError, SetupError
+from daskbgi.core.errors import DaskbgiError, InputError, SetupError
 from daskbgi.core.result import Result
 from daskbgi.fleet import camera_days
 from daskbgi.fleet.camera_days import CameraDay, Outcome
 from daskbgi.fleet.health import camera_status
 from daskbgi.fleet.plan.cameras import Camera
 from daskbgi.fleet.publish.leases import Lease
-from daskbgi.runtime.connection import WorkersDied
-from daskbgi.runtime.executors import Executor, Inline
+from daskbgi.runtime.connection import Connection, WorkersDied
+from daskbgi.runtime.executors import Cluster, Executor, Inline
 from daskbgi.runtime.watchdog import Overrun, TimeLimit
 from daskbgi.runtime.workers import this_worker
 
@@ -32,25 +32,55 @@ class Terms:
     lease: Lease
     limit: TimeLimit
 
-    def plan(self, camera: Camera, day: date) -> CameraDay:
-        """List a camera-day's recordings, and compare them with its stored result."""
-        return camera_days.plan(camera, day, self.zone, self.lease.output, self.force)
+
+class Report(NamedTuple):
+    """What a task did: its days' outcomes, and what a camera's update returned or raised."""
+
+    outcomes: list[Outcome]
+    update: Any = None
 
 
-def look_at_day(camera: Camera, day: date, terms: Terms) -> Outcome:
-    """Find out whether a camera-day needs doing."""
-    return planned(camera, day, terms).outcome
+def work(
+    camera: Camera,
+    days: list[tuple[Camera, date]],
+    earlier: list[Outcome] | None,
+    terms: Terms,
+    look: bool,
+) -> Report:
+    """Go through ``days`` up to the first that needs doing, and do it inside this one worker.
+
+    Each day comes with the camera as ``Camera.on`` gives it. With ``look``, go through them all and
+    do none. ``earlier`` are the outcomes of all the camera's other days, if they have ended. Then
+    it is updated too, unless one of these days is left over.
+    """
+    _check_output(terms.lease)
+    outcomes = []
+    for narrowed, day in days:
+        job = _planned(narrowed, day, terms)
+        outcomes.append(job.outcome if look else carry_out(job, Inline(), terms))
+        if job.outcome.state == "todo" and not look:
+            break
+    ended = sum(outcome.state not in ("todo", "failed") for outcome in outcomes)
+    if earlier is None or ended < len(days):
+        return Report(outcomes)
+    updated = terms.limit.call(update, camera, earlier + outcomes, terms.lease)
+    return Report(outcomes, updated.update)
 
 
-def do_day(camera: Camera, day: date, terms: Terms) -> Outcome:
-    """List, estimate and publish a camera-day inside this one worker."""
-    return carry_out(planned(camera, day, terms), Inline(), terms)
+def update(camera: Camera, outcomes: list[Outcome], lease: Lease) -> Report:
+    """Bring a camera's ``latest.png`` and status up to date."""
+    try:
+        return Report([], camera_status.update(camera, outcomes, lease))
+    except Exception as error:  # whatever it is, it concerns one camera
+        return Report([], DaskbgiError(str(error) or repr(error)))
 
 
-def update_camera(camera: Camera, outcomes: list[Outcome], terms: Terms) -> Any:
-    """Bring a camera's ``latest.png`` and status up to date, and return what to warn of."""
-    check_output(terms.lease)
-    return terms.limit.call(camera_status.update, camera, outcomes, terms.lease)
+def spread(camera: Camera, day: date, terms: Terms, connection: Connection) -> Report:
+    """Drive a camera-day from the run, with its listing and its graphs across the cluster."""
+    job = connection.result(connection.call("plan", _planned, camera, day, terms))
+    outcome = carry_out(job, Cluster(connection), terms)
+    connection.check()  # the loss of the cluster is no failure of this camera
+    return Report([outcome])
 
 
 def carry_out(job: CameraDay, executor: Executor, terms: Terms) -> Outcome:
@@ -73,22 +103,28 @@ def carry_out(job: CameraDay, executor: Executor, terms: Terms) -> Outcome:
     return outcome or job.ended("current" if job.stored else "empty")
 
 
-def check_output(lease: Lease) -> None:
-    """Raise Halt unless this process sees the run's output, and the run is still going.
-
-    A worker with a folder of its own under that path would otherwise publish where nobody looks.
-    """
-    if not (lease.runs / lease.name).exists():
-        raise Halt(
-            f"{_who()} cannot see the output {lease.output}: "
-            "use a path or URL that the run and all workers share"
-        )
+def sees_output(lease: Lease) -> bool:
+    """Tell whether this process sees the run's output, and the run is still going."""
+    return (lease.runs / lease.name).exists()
 
 
-def planned(camera: Camera, day: date, terms: Terms) -> CameraDay:
+def unseen(worker: str, lease: Lease) -> SetupError:
+    """Refuse a worker that would publish in a folder of its own, where nobody looks."""
+    return SetupError(
+        f"{worker} cannot see the output {lease.output}: "
+        "use a path or URL that the run and all workers share"
+    )
+
+
+def _check_output(lease: Lease) -> None:
+    if not sees_output(lease):
+        raise Halt(str(unseen(_who(), lease)))
+
+
+def _planned(camera: Camera, day: date, terms: Terms) -> CameraDay:
     """Plan a camera-day as this worker finds it."""
-    check_output(terms.lease)
-    job, root = terms.limit.call(terms.plan, camera, day), camera.recorder.root
+    arguments = camera, day, terms.zone, terms.lease.output, terms.force
+    job, root = terms.limit.call(camera_days.plan, *arguments), camera.recorder.root
     # The run has found cameras there, so to a worker that finds nothing it is not an empty day.
     if camera.key != "" and not (root.is_remote and job.files) and root.is_empty():
         raise InputError(
@@ -100,7 +136,7 @@ def planned(camera: Camera, day: date, terms: Terms) -> CameraDay:
 
 
 def _store(job: CameraDay, lease: Lease, result: Result) -> Outcome:
-    check_output(lease)
+    _check_output(lease)
     try:
         return camera_days.store(job, result, lease)
     except SetupError as error:

@@ -238,7 +238,7 @@ def test_only_so_many_camera_days_are_in_flight_and_nothing_stays_behind(
         site.record(f"camera{number}")
     site.configure('in_flight = 2\nscratch = "scratch"\nmethod = "median"')
     assert daskbgi.run(site.file, date=DAY).ok
-    assert len(most) >= 12 and max(most) == 2
+    assert len(most) >= 6 and max(most) == 2
     assert os.listdir(site.folder / "scratch") == []
     assert not any(cluster.who_has().values())
 
