@@ -103,7 +103,7 @@ def _similarities(scene: synthetic.GeneratedScene, methods: tuple[str, ...]) -> 
     exact = np.stack([scene.mask(index) for index in range(len(scene))])
 
     def similarity(**options: object) -> float:
-        found = np.stack(list(daskbgi.foreground(frames, **options)))
+        found = np.stack(list(daskbgi.foreground(frames, model="gaussian", **options)))
         return float((found & exact).sum() / (found | exact).sum())
 
     moments = {

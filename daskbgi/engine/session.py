@@ -29,21 +29,22 @@ def task(function: Callable[..., Any], *inputs: Any, **constants: Any) -> Delaye
     return call(*inputs, dask_key_name=key)
 
 
-def job_task(function: Callable[..., Any], job: Job, **constants: Any) -> Delayed:
-    """Delay ``function(items)`` on the frames and problems that a job reads."""
+def job_task(function: Callable[..., Any], job: Job, *inputs: Any, **constants: Any) -> Delayed:
+    """Delay ``function(items, *inputs)`` on the frames and problems that a job reads."""
     # Only Dask's own collections go in as inputs: it would search every other tuple for them.
     read, lazy = job.read, [is_dask_collection(arg) for arg in job.args]
     plain = [None if is_lazy else arg for arg, is_lazy in zip(job.args, lazy, strict=True)]
+    count = len(inputs)
 
     def run(*values: Any) -> Any:
-        computed = iter(values)
+        computed = iter(values[count:])
         args = (
             next(computed) if is_lazy else arg for arg, is_lazy in zip(plain, lazy, strict=True)
         )
-        return function(read(*args), **constants)
+        return function(read(*args), *values[:count], **constants)
 
     run.__name__ = function.__name__
-    return task(run, *compress(job.args, lazy))
+    return task(run, *inputs, *compress(job.args, lazy))
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,11 @@
 import math
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import cloudpickle
@@ -51,6 +53,9 @@ class Executor(Protocol):
     def fetch(self, values: list[Delayed], tick: Tick) -> list[Any]:
         """Compute ``values`` and return them, calling ``tick`` after each."""
 
+    def stream(self, values: Iterable[Delayed]) -> Iterator[Any]:
+        """Yield the values in order, computing only as far ahead as keeps the workers busy."""
+
     def check_visible(self, locations: Sequence[str], what: str) -> None:
         """Raise SetupError if a worker sees none of ``locations``."""
 
@@ -82,6 +87,9 @@ class Inline:
         options = {"optimize_graph": False, "callbacks": [after], **self._scheduling}
         return list(dask.compute(*values, **options))
 
+    def stream(self, values: Iterable[Delayed]) -> Iterator[Any]:
+        return map(_alone, values)
+
     def check_visible(self, locations: Sequence[str], what: str) -> None:
         """Tasks see what this process sees."""
 
@@ -112,6 +120,10 @@ class Threads(Inline):
             if not self._users:
                 self._limit.enter_context(threadpool_limits(1))
             self._users.add(self)
+
+    def stream(self, values: Iterable[Delayed]) -> Iterator[Any]:
+        started = (self._pool.submit(_alone, value) for value in values)
+        return (future.result() for future in _ahead(started, lambda: MOST_THREADS))
 
     def stop(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -146,6 +158,12 @@ class Cluster:
         self._finish(futures, tick)
         return self._connection.gather(futures)
 
+    def stream(self, values: Iterable[Delayed]) -> Iterator[Any]:
+        started = (self._client.compute(value, optimize_graph=False) for value in values)
+        for future in _ahead(started, self._connection.threads):
+            yield self._connection.gather([future])[0]
+            future.release()
+
     def _finish(self, futures: list[Any], tick: Tick) -> None:
         self._futures += futures
         for future in self._connection.completed(futures):
@@ -179,6 +197,20 @@ class Cluster:
         for future in self._futures:
             future.release()
         self._futures = []
+
+
+def _alone(value: Delayed) -> Any:
+    return value.compute(scheduler=dask.get, optimize_graph=False)
+
+
+def _ahead(started: Iterator[Any], threads: Callable[[], int]) -> Iterator[Any]:
+    """Yield futures in order, with two more under way for each of the present threads."""
+    queue: deque[Any] = deque()
+    while True:
+        queue.extend(islice(started, max(2 * threads() + 1 - len(queue), 0)))
+        if not queue:
+            return
+        yield queue.popleft()
 
 
 def _sees_any(locations: list[str]) -> bool:

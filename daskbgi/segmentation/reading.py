@@ -1,7 +1,7 @@
-"""What segmentation reads: a stream of frames, and a background with its variance."""
+"""What segmentation reads: frames, a background with its variance, and what to ignore."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -22,6 +22,19 @@ SIZE_SAMPLES = 15
 Item = TypeVar("Item")
 
 
+def frames_among(
+    items: Iterable[Frame | Problem], size: tuple[int, ...], name: str, problems: list[Problem]
+) -> Iterator[Frame]:
+    """Yield the frames of this size, and add what is skipped to ``problems``."""
+    for item in items:
+        if isinstance(item, Problem):
+            problems.append(item)
+        elif item.planes[0].shape == size:
+            yield item
+        elif (other := Problem(name, "some frames have another size")) not in problems:
+            problems.append(other)
+
+
 def frames_of(
     recording: Recording,
     request: Request,
@@ -29,19 +42,15 @@ def frames_of(
     name: str,
     problems: list[Problem],
 ) -> Iterator[tuple[float, Array]]:
-    """Yield times and uint8 RGB (3, rows, columns), and add what is skipped to ``problems``."""
-    any_frame = False
-    for item in _read(recording, request):
-        if isinstance(item, Problem):
-            problems.append(item)
-        elif item.planes[0].shape == size:
-            any_frame = True
-            yield item.time, to_rgb(item.planes, item.colour)
-        elif (other := Problem(name, "some frames have another size")) not in problems:
-            problems.append(other)
-    if not any_frame:
-        reason = problems[0].reason if problems else "it holds no frame"
-        raise InputError(f"cannot read {name}: {reason}")
+    """Yield times and uint8 RGB (3, rows, columns), read in this process."""
+    for frame in frames_among(_read(recording, request), size, name, problems):
+        yield frame.time, to_rgb(frame.planes, frame.colour)
+
+
+def no_frames(name: str, problems: list[Problem]) -> InputError:
+    """Return the error for footage that gave no mask."""
+    reason = problems[0].reason if problems else "it holds no frame"
+    return InputError(f"cannot read {name}: {reason}")
 
 
 def ahead(items: Iterator[Item]) -> Iterator[Item]:
@@ -80,6 +89,20 @@ def variance_of(variance: Any, size: tuple[int, ...]) -> Array:
     if values.dtype.kind not in "uif" or not (np.isfinite(values) & (values >= 0)).all():
         raise InputError(f"{name} must hold finite numbers of 0 or more")
     return np.broadcast_to(np.moveaxis(np.atleast_3d(values), -1, 0), (3, *size))
+
+
+def ignored_in(picture: Any) -> Array:
+    """Return an image file or an array as booleans (rows, columns), true where it is white."""
+    if not isinstance(picture, str | os.PathLike) and np.asarray(picture).dtype.kind == "i":
+        picture = np.asarray(picture) != 0
+    brightest = read_image(picture).max(axis=2)
+    # Halfway between black and its own white suits 0 and 1, a soft brush and a JPEG alike.
+    return brightest > brightest.max() // 2
+
+
+def check_ignored(picture: Any, ignored: Array, size: tuple[int, ...]) -> None:
+    """Refuse what :func:`ignored_in` made of ``picture``, if it has not the footage's size."""
+    _check_size(_name(picture, "mask to ignore"), ignored.shape, size)
 
 
 def _read_tiff(location: str, name: str, size: tuple[int, ...]) -> Array:

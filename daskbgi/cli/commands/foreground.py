@@ -7,7 +7,7 @@ from daskbgi.cli import options
 
 EXAMPLES = options.examples(
     "daskbgi foreground lobby.mp4 -o masks",
-    "daskbgi foreground lobby.mp4 -o masks.mkv --method mrf",
+    "daskbgi foreground lobby.mp4 -o masks.mkv --objects objects.csv --ignore clock.png",
     "daskbgi foreground today.mp4 -o masks --background empty.png --variance variance.tif",
 )
 
@@ -20,7 +20,24 @@ EXAMPLES = options.examples(
     metavar="MASKS",
     required=True,
     type=click.Path(),
-    help="A folder for one PNG a frame, or a lossless .mkv, .avi or .mp4.",
+    help="A folder for one PNG a frame, a lossless .mkv, .avi or .mp4, or a .zarr; or such a URL.",
+)
+@click.option(
+    "--model",
+    metavar="auto|gaussian",
+    help="auto allows for light, shadows and shake; gaussian is the paper's [default: auto].",
+)
+@click.option(
+    "--objects",
+    metavar="OUT.csv",
+    type=click.Path(),
+    help="Also write the time, box, centroid and area of every object in every frame.",
+)
+@click.option(
+    "--ignore",
+    metavar="MASK.png",
+    type=click.Path(),
+    help="A picture that is white where nothing is ever foreground, such as over a clock.",
 )
 @click.option(
     "--background",
@@ -51,6 +68,7 @@ def command(
     """Write a mask of the foreground for every frame.
 
     INPUT is a video, a folder or glob of stills or of segments, a URL or a store.
+    A run that was killed goes on where it stopped when you give the same command again.
     """
     from daskbgi import foreground
 

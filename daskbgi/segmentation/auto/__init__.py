@@ -44,7 +44,7 @@ class Auto:
         self._factor = factor = sizes.work_factor(self.size)
         self._backgrounds = [sizes.shrink(image, factor).copy() for image, _ in states]
         self._variances = [
-            None if variance is None else sizes.shrink(sum(variance) / np.float32(3), factor)
+            None if variance is None else sizes.shrink(variance.mean(0, np.float32), factor)
             for _, variance in states
         ]
         watched = None if ignored is None else sizes.shrink(ignored * np.uint8(255), factor) == 0

@@ -32,7 +32,7 @@ def numbered(mask: Array) -> tuple[Array, int]:
 
 def solid(mask: Array, contrast: Array) -> Array:
     """Close a mask's cracks, fill its holes, and trim the blur from its outline."""
-    mask = erode(dilate(mask, 1), 1)
+    mask = mask | erode(dilate(np.pad(mask, 1), 1), 1)[1:-1, 1:-1]
     gaps, count = ndimage.label(~mask)
     if count > 1:
         small = np.bincount(gaps.ravel()) < HOLE * np.count_nonzero(mask)

@@ -25,7 +25,7 @@ CLEAR = 4 / 3
 # Times the threshold at which a pixel needs no support from those around it.
 STARK = 3.0
 # Pixels that stand out clearly, which an object needs. A stark one counts for several.
-LEAST, STARK_WORTH = 16, 3
+LEAST, STARK_WORTH = 16, 4
 # Correlation at which a pixel on an outline follows an edge that the background has too.
 OLD_EDGE = 0.6
 # Share of its outline that an object must have of its own.

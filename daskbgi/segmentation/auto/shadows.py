@@ -59,7 +59,7 @@ def energy_of(values: Array) -> Array:
 
 
 def compare(rest: Array, texture: Texture, pixels: Array) -> Likeness:
-    """Measure the flat indices ``pixels`` of a frame that differs by ``rest`` from the background."""
+    """Measure a frame that differs from the background by ``rest``, at some flat indices."""
     seen = detail_of(rest[0]) + texture.detail
     own, shared = (energy_of(seen * other).take(pixels) for other in (seen, texture.detail))
     known, noise = texture.energy.take(pixels), texture.noise.take(pixels)

@@ -60,7 +60,7 @@ def enlarge(mask: Array, factor: int, size: tuple[int, ...]) -> Array:
 
 @cache
 def _squares(factor: int) -> Array:
-    """Return the square that a pixel becomes, for each of the 512 masks of it and its neighbours."""
+    """Return the square that a pixel becomes, for each of the 512 masks of nine pixels."""
     around = (np.arange(512)[:, None] >> np.arange(9) & 1).reshape(-1, 3, 3)
     places = (np.arange(factor) + 0.5) / factor + 0.5
     weights = np.maximum(1 - np.abs(places[:, None] - np.arange(3)), 0)

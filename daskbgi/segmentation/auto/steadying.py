@@ -30,7 +30,7 @@ def steady(frames: list[Array], background: Array) -> dict[int, Array]:
     template = Template(detail(shrink(background, factor)[None])[0])
 
     def doubtful(indices: list[int]) -> dict[int, Array]:
-        found = {}
+        found: dict[int, Array] = {}
         for start in range(0, len(indices), BATCH):
             some = indices[start : start + BATCH]
             details = detail(np.stack([shrink(frames[index], factor) for index in some]))
