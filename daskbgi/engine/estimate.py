@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
-from datetime import datetime
+from datetime import timedelta
 from typing import Any
 
 from daskbgi import methods
@@ -20,9 +20,9 @@ from daskbgi.methods.contract import Method
 from daskbgi.methods.params import build, check_samples
 from daskbgi.runtime.executors import Executor
 from daskbgi.sources import locate
+from daskbgi.sources.clock import Moment as Time
+from daskbgi.sources.live import watched
 from daskbgi.store.scratch import Scratch, private_scratch
-
-Time = float | str | datetime | None
 
 
 def estimate(
@@ -31,6 +31,7 @@ def estimate(
     method: str | Method = "auto",
     start: Time = None,
     end: Time = None,
+    watch: float | str | timedelta | None = None,
     samples: int | str | None = None,
     params: Mapping[str, Any] | None = None,
     scheduler: Any = None,
@@ -50,7 +51,11 @@ def estimate(
         ``"auto"``, ``"multipath"``, ``"mrf"`` or ``"median"``; the name of a method that
         another package installs; or a :class:`Method`.
     start, end
-        The part to use: seconds, a timecode, or a date and time where the recordings have one.
+        The part to use: seconds, a timecode or a ``timedelta``; or, where the recordings have
+        times, a date and time as text, a ``date``, a ``datetime`` or a ``datetime64``.
+    watch
+        How long to watch a live camera at an ``rtsp://`` or ``http://`` URL: seconds, a
+        ``timedelta``, or text such as ``"2m"``.
     samples
         How many frames to read, or ``"all"``. By default the method decides.
     params
@@ -92,6 +97,7 @@ def estimate(
         method=method,
         start=start,
         end=end,
+        watch=watch,
         samples=samples,
         params=params,
         scheduler=scheduler,
@@ -114,6 +120,7 @@ def estimate_then(
     method: str | Method = "auto",
     start: Time = None,
     end: Time = None,
+    watch: float | str | timedelta | None = None,
     samples: int | str | None = None,
     params: Mapping[str, Any] | None = None,
     scheduler: Any = None,
@@ -130,7 +137,12 @@ def estimate_then(
     chosen = methods.load(method)
     settings = build(chosen.params, params or {})
     samples = check_samples(samples)
-    source = locate(inputs)
+    if watch is None:
+        source = locate(inputs)
+    elif isinstance(count := samples, str):
+        raise UsageError("of a live camera only samples are kept: give a number of them, not all")
+    else:
+        source = watched(inputs, watch, lambda seen: chosen.want(seen, count, settings), not count)
     with session(scheduler, progress) as run, _scratch_for(run.executor, scratch) as space:
         if method not in methods.NAMES:
             run.executor.check_loadable(chosen, "the method")
@@ -153,6 +165,7 @@ def estimate_then(
             "params": asdict(settings),
             "start": None if start is None else str(start),
             "end": None if end is None else str(end),
+            "watch": None if watch is None else str(watch),
             "scheduler": run.executor.name,
         }
         info["timings"] = run.stopwatch.timings()

@@ -15,7 +15,6 @@ import numpy as np
 from daskbgi.core.errors import InputError, SetupError, UsageError
 from daskbgi.core.frames import Frame
 from daskbgi.core.sampling import EVERY_FRAME, Footage, Request, spread
-from daskbgi.engine.estimate import Time
 from daskbgi.engine.samples import choose, consecutive, frames_of
 from daskbgi.engine.session import job_task, session
 from daskbgi.engine.write_up import describe_input
@@ -23,7 +22,8 @@ from daskbgi.io import files
 from daskbgi.io.folders import replacing
 from daskbgi.io.locations import Location, writing
 from daskbgi.io.places import Place
-from daskbgi.sources import Problem, locate
+from daskbgi.sources import Problem, Source, locate
+from daskbgi.sources.clock import Moment as Time
 from daskbgi.store import archive
 from daskbgi.store.archive import Draft
 
@@ -63,6 +63,7 @@ def ingest(
         ``kept`` and ``total`` frames, ``store``, ``input``, ``skipped`` and ``warnings``.
     """
     source = locate(inputs)
+    _check_apart(source, inputs, output)
     with _draft_store(output) as draft, session(scheduler, progress) as run:
         try:
             recording = run.open(source, start, end)
@@ -145,6 +146,7 @@ def _draft_store(output: Location) -> Iterator[Draft]:
     stamp = archive.stamp_of(name) if occupied else None
     if occupied and stamp is None:
         raise SetupError(f"cannot write {output}: it holds something other than a daskbgi store")
+    _check_no_other_files(place, output)
     if place.is_remote:
         # An object store cannot swap folders, so a finished store there is never written over.
         if stamp and stamp["finished"]:
@@ -161,3 +163,26 @@ def _draft_store(output: Location) -> Iterator[Draft]:
         with writing(output):
             draft.mkdir()
         yield Draft(str(draft))
+        _check_no_other_files(place, output)
+
+
+def _check_no_other_files(store: Place, output: Location) -> None:
+    with writing(output):
+        other = archive.other_file(store)
+    if other:
+        raise SetupError(f"cannot write {output}: move {other} out of the store that is there")
+
+
+def _check_apart(source: Source, inputs: Any, output: Location) -> None:
+    """Refuse to replace a store that is, or holds, the input."""
+
+    def whole(location: Location) -> str:
+        place = Place.at(location)
+        return (str(place) if place.is_remote else os.path.realpath(place.path)).rstrip("/") + "/"
+
+    folder = getattr(getattr(inputs, "store", None), "root", None)  # of a local zarr array
+    store = whole(output)
+    if Place.at(output).exists():
+        for location in source.locations or filter(None, [folder]):
+            if whole(location).startswith(store):
+                raise UsageError(f"cannot write {output}: the input is in it")

@@ -2,22 +2,28 @@
 
 import json
 import math
+import re
 from datetime import datetime, timedelta
 from itertools import count
 from typing import Any
 
 import numpy as np
 
+from daskbgi.core.errors import UsageError
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.core.result import Result
 from daskbgi.io.locations import writing
 from daskbgi.io.pictures import encode_image
 from daskbgi.io.places import Place
+from daskbgi.sources.own import is_own
 
 # Values a channel in a compact variance at most: 8 x 8 pixels each at 1080p, and 0.6 MB in all.
 VARIANCE_CELLS = 80_000
 # Bits of mantissa that a pooled variance keeps, which is within 6% in the standard deviation.
 VARIANCE_BITS = 2
+
+_STATE_FILE = re.compile(r"state-(0|[1-9]\d*)\.png|states\.json", re.IGNORECASE)
+_INDEX_KEYS = {"format_version", "states"}
 
 
 def confidence_image(result: Result) -> Array:
@@ -71,8 +77,23 @@ def _clock(begins: str, seconds: float) -> str:
     return moment.isoformat(timespec="seconds")
 
 
+def earlier_states(folder: str) -> list[str]:
+    """Return the files in a folder that states would replace, or refuse if one is not ours."""
+    with writing(folder):
+        place = Place.at(folder)
+        found = [place / name for name in place.names() if _STATE_FILE.fullmatch(name)]
+        for file in found:
+            is_index = file.name.endswith(".json")
+            if not (file.read_json().keys() >= _INDEX_KEYS if is_index else is_own(str(file))):
+                raise UsageError(
+                    f"cannot write the states to {folder}: daskbgi did not write its {file.name}"
+                )
+    return list(map(str, found))
+
+
 def write_states(folder: str, result: Result) -> None:
     """Write a states folder, and remove the pictures of states that only an earlier run had."""
+    earlier_states(folder)
     with writing(folder):
         place = Place.at(folder)
         for name, data in state_files(result).items():

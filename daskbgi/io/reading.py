@@ -104,10 +104,17 @@ def web_size(url: str) -> int | None:
     return facts["size"]
 
 
+def camera_name(url: str) -> str:
+    """Return a camera's URL without its login, wherever cameras are known to take one."""
+    scheme, _, rest = url.partition("://")
+    address = re.split(r"[?#]|(?i:[&;_]?(?:user|pass|pwd|token|auth)\w*=)", rest.rpartition("@")[2])
+    return shown(f"{scheme}://{address[0]}")
+
+
 def live_source(url: str) -> UsageError:
     """Return the error for a stream that has no end."""
     return UsageError(
-        f"{shown(url)} is a live camera: give estimate a time to watch it, as in --watch 2m"
+        f"{camera_name(url)} is a live camera: give estimate a time to watch it, as in --watch 2m"
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from daskbgi.core.errors import InputError, Unreadable, UsageError
 from daskbgi.io.locations import is_url, shown
-from daskbgi.io.reading import Download, reaching, web_size
+from daskbgi.io.reading import Download, live_source, reaching, web_size
 from daskbgi.sources import listing
 from daskbgi.sources.arrays import Frames, check_frames, open_store
 from daskbgi.sources.clock import Moment
@@ -85,6 +85,8 @@ def _locate_files(items: list[Any]) -> Source:
             files.append(item._replace(url=listing.absolute(item.url)))
         else:
             location = listing.absolute(item)
+            if location.lower().startswith(("rtsp://", "rtsps://")):
+                raise live_source(location)
             try:
                 if not _is_store(location):
                     found, passed = listing.expand(location)

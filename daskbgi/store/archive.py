@@ -2,11 +2,14 @@
 
 import math
 import os
+import re
 import secrets
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from daskbgi.core.errors import InputError, SetupError
 from daskbgi.core.frames import Array
@@ -17,6 +20,10 @@ from daskbgi.io.places import Place
 FORMAT_VERSION = 1
 # Rows in a chunk: a full-width band of whole block locations.
 BAND_ROWS = 128
+
+_ARRAYS = ("frames", "times", "follows")
+# What zarr writes, also when it is killed, and what file browsers leave in any folder.
+_OWN_FILE = re.compile(r"zarr\.json|c(\.\d+)+|(c|zarr)\..*\.partial|\.DS_Store|\._.*|Thumbs\.db")
 
 
 @dataclass(frozen=True)
@@ -61,32 +68,46 @@ def stamp_of(location: Location) -> dict[str, Any] | None:
 def open_archive(location: Location) -> Archive:
     """Open a store for reading, after checking that all of it is there."""
     stamp = stamp_of(location)
-    if stamp is None:
+    if not isinstance(stamp, dict) or not isinstance(stamp.get("format_version"), int):
         raise InputError(f"{location}: not a store made by daskbgi ingest")
     if stamp["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"{location}: store format {stamp['format_version']} needs a newer daskbgi"
         )
-    if not stamp["finished"]:
+    if not stamp.get("finished"):
         raise InputError(f"{location}: the store is unfinished; run daskbgi ingest again")
     try:
         group = _group(location, "r")
         frames, times, follows = group["frames"], group["times"], group["follows"]
-        whole = all(_whole(location, name, group[name]) for name in ("frames", "times", "follows"))
-        if whole:
+        whole = all(_whole(location, name, group[name]) for name in _ARRAYS)
+        # A power cut or a failed copy leaves zeros, where sound times always rise.
+        if whole and (np.diff(times[:]) > 0).all():
             begins = stamp["begins"] and datetime.fromisoformat(stamp["begins"])
             facts = stamp["rate"], begins, stamp["every_frame"]
             return Archive(frames, times[:], follows[:], *facts)
-    except (OSError, KeyError, ValueError):
+    except (OSError, KeyError, TypeError, ValueError):
         pass
-    raise InputError(f"{location}: part of the store is missing; copy or ingest it again")
+    raise InputError(
+        f"{location}: part of the store is missing or damaged; copy or ingest it again"
+    )
 
 
 def _whole(location: Location, name: str, array: Any) -> bool:
-    """Count an array's files, since zarr would read a lost one as black."""
-    files = (Place.at(location) / name).names()
-    expected = array.shape[0] if array.shards else 1
-    return sum(file.startswith("c.") for file in files) >= expected
+    """Count an array's files of full size, since zarr would read a lost or empty one as black."""
+    count = array.shape[0] if array.shards else 1
+    size = array.nbytes // count
+    files = (Place.at(location) / name).entries()
+    return sum(file.name.startswith("c.") and file.size >= size for file in files) >= count
+
+
+def other_file(store: Place) -> str | None:
+    """Return the name of something in a store that ``ingest`` did not put there, if any."""
+    for name in store.names():
+        inner = (store / name).names() if name in _ARRAYS else []
+        for path in [f"{name}/{file}" for file in inner] or [name]:
+            if path not in _ARRAYS and not _OWN_FILE.fullmatch(path.rpartition("/")[2]):
+                return path
+    return None
 
 
 @dataclass(frozen=True)

@@ -85,3 +85,40 @@ def test_a_folder_of_other_things_is_never_replaced(clip, tmp_path):
     with pytest.raises(daskbgi.SetupError, match="something other"):
         daskbgi.ingest(clip, tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == [clip.name]
+
+
+@pytest.mark.parametrize(
+    ("name", "keep"),
+    [
+        ("times/c.0", None),
+        ("times/c.0", 0),
+        ("frames/c.4.0.0.0", 0),
+        ("frames/c.4.0.0.0", 99),
+        ("frames/c.4.0.0.0", None),
+    ],
+)
+def test_a_store_with_a_zeroed_or_cut_file_is_refused(noise, tmp_path, name, keep):
+    daskbgi.ingest(noise, store := tmp_path / "s.zarr")
+    data = (store / name).read_bytes()
+    (store / name).write_bytes(bytes(len(data)) if keep is None else data[:keep])
+    with pytest.raises(daskbgi.InputError, match=r"s\.zarr"):
+        daskbgi.estimate(store, method="median")
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "frames/notes.txt", "labels/zarr.json"])
+def test_a_users_file_in_a_store_is_never_deleted(noise, tmp_path, name):
+    daskbgi.ingest(noise, store := tmp_path / "s.zarr")
+    (store / name).parent.mkdir(exist_ok=True)
+    (store / name).write_text("mine")
+    with pytest.raises(daskbgi.SetupError, match=f"move {name.removesuffix('/zarr.json')} out"):
+        daskbgi.ingest(noise[:2], store)
+    assert (store / name).read_text() == "mine"
+
+
+def test_a_store_never_replaces_its_own_input(noise, tmp_path):
+    daskbgi.ingest(noise, store := tmp_path / "s.zarr")
+    (tmp_path / "link").symlink_to(store)
+    for source in (store, store / "frames", tmp_path / "link", zarr.open(store)["frames"]):
+        with pytest.raises(daskbgi.UsageError, match="the input is in it"):
+            daskbgi.ingest(source, store, end=0.1)
+    assert np.array_equal(zarr.open(store, mode="r")["frames"][:], noise)

@@ -105,7 +105,7 @@ class Handler(BaseHTTPRequestHandler):
         path = self.server.folder / urlsplit(self.path).path[1:]
         status, data = (200, path.read_bytes()) if path.is_file() else (404, b"")
         if status == 200 and (asked := self.headers["Range"]):
-            first, last = map(int, asked.removeprefix("bytes=").split("-"))
+            first, last = (int(n or len(data)) for n in asked.removeprefix("bytes=").split("-"))
             status = self.server.status
             data = data if status == 200 else data[first : last + 1]
         self.send_response(status)

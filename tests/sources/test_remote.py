@@ -1,12 +1,14 @@
 """fsspec URLs, on a web server on loopback and in memory."""
 
 import shutil
+from pathlib import Path
 
 import fsspec
 import imageio.v3 as iio
 import numpy as np
 import pytest
 
+import daskbgi
 from daskbgi.core.errors import InputError, SetupError
 from daskbgi.sources import locate, read_image
 from tests.sources.making import exactly, numbered, numbers, read, write
@@ -63,3 +65,19 @@ def test_a_missing_s3fs_is_named(monkeypatch):
     monkeypatch.setattr(fsspec.core, "strip_protocol", without_s3fs)
     with pytest.raises(SetupError, match="install s3fs"):
         locate("s3://bucket/a.mp4")
+
+
+def test_a_server_without_ranges_sends_the_file_once(clip, tmp_path, server):
+    size = Path(shutil.copy(clip(), tmp_path)).stat().st_size
+    server.status = 200
+    daskbgi.estimate(f"{server.url}/plain.mp4", method="median", samples=20, scheduler="threads")
+    assert server.sent == size
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_server_that_withholds_a_file_is_not_taken_for_damage(clip, tmp_path, server, status):
+    shutil.copy(clip(), tmp_path)
+    job = locate(f"{server.url}/plain.mp4").open().plan(exactly(2))[0]
+    server.status = status
+    with pytest.raises(InputError, match=r"cannot read .*plain\.mp4"):
+        list(job.read(*job.args))

@@ -1,12 +1,15 @@
 """Many video files as one recording."""
 
 import os
-from datetime import UTC, datetime, timedelta
+import re
+from collections import Counter
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import pytest
 
-from daskbgi.core.errors import InputError
+import daskbgi
+from daskbgi.core.errors import InputError, UsageError
 from daskbgi.core.sampling import EVERY_FRAME, Request, spread
 from daskbgi.sources import Segment, listing, locate
 from tests.sources.making import exactly, number_of, numbers, read, run, write
@@ -198,3 +201,64 @@ def test_too_many_files_are_refused_before_any_is_opened(pieces, monkeypatch, op
     with pytest.raises(InputError, match="more than the limit of 30 files"):
         locate(pieces[0].parent)
     assert opened == []
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        (date(2025, 3, 9), timedelta(seconds=2)),
+        (np.timedelta64(0, "s"), np.datetime64("2025-03-09T01:00:02", "ns")),
+        (np.datetime64("2025-03-09"), np.float32(2)),
+    ],
+)
+def test_start_and_end_take_the_usual_types(pieces, tmp_path, in_madrid, start, end):
+    link(pieces[:3], tmp_path, frigate)
+    assert numbers(tmp_path, start=start, end=end) == list(range(50))
+
+
+@pytest.mark.parametrize(
+    "start",
+    [[1], b"1", True, 1j, object(), timedelta(-1), np.datetime64("NaT"), np.arange(2), date.min],
+    ids=lambda value: type(value).__name__,
+)
+def test_any_other_start_is_a_usage_error(pieces, start):
+    with pytest.raises(UsageError, match="start must be"):
+        locate(pieces[0]).open(start)
+
+
+@pytest.mark.parametrize(
+    ("header", "name"),
+    [("init.mp4", "{}.m4s"), ("init-stream0.m4s", "chunk-stream0-{}.m4s")],
+    ids=["hls", "dash"],
+)
+def test_fragments_and_their_header_are_one_recording(tmp_path, header, name):
+    whole = write(tmp_path / ".whole", muxer="mp4", muxing={"movflags": "cmaf+frag_keyframe"})
+    head, *fragments = re.split(rb"(?s)(?=....moof)", whole.read_bytes())
+    whole.unlink()
+    (tmp_path / header).write_bytes(head)
+    for index, fragment in enumerate(fragments):
+        (tmp_path / name.format(1779012000 + index)).write_bytes(fragment)
+    assert numbers(tmp_path) == numbers(tmp_path / "*.m4s") == list(range(100))
+    assert numbers(sorted(tmp_path.iterdir()), start="2026-05-17T10:00:03Z") == list(range(75, 100))
+    (tmp_path / header).unlink()
+    with pytest.raises(InputError, match="its header"):
+        read(tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("case", "window", "files"),
+    [("init-and-fragments", {}, 12), ("twelve-hour-names", {"start": "2026-05-17T12:00"}, 3)],
+)
+def test_real_recorders_names(real_data, case, window, files):
+    result = daskbgi.estimate(real_data / "faults" / case / "input", **window)
+    assert (result.info["input"]["files"], result.info["read"]["skipped"]) == (files, [])
+    assert daskbgi.evaluate(result, real_data / "faults" / case / "truth.png")["peps"] < 1
+
+
+@pytest.mark.slow
+def test_an_old_x264_is_decoded_rightly_after_a_seek(real_data):
+    recording = locate(real_data / "faults/old-x264/input.mp4").open()
+    jobs = recording.plan(EVERY_FRAME)
+    kinds = Counter(type(item).__name__ for job in jobs for item in job.read(*job.args))
+    assert kinds == {"Frame": 2330}

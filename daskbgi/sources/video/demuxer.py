@@ -51,6 +51,7 @@ _PROBE_BYTES = (32, 5_000_000)
 _HEAD_BYTES = 256
 # Bytes of the first packet within which the encoder names itself.
 _OPENING_BYTES = 2048
+_ZEROS = bytes(16)
 _JPEGS = re.compile(rb"(\s*--[\s -~]*)?\xff\xd8\xff")
 # Recorders write titles in any encoding, which PyAV before 19 takes for an error.
 _TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
@@ -121,6 +122,7 @@ class Demuxer:
     container: Any
     stream: Any
     timing = UNKNOWN
+    has_zeros = False  # whether a packet was met that is blank, and so is taken for no keyframe
     opening = b""  # the start of the first packet, once that has been read
 
     def __init__(self, file: IO[bytes], suffix: str) -> None:
@@ -184,6 +186,7 @@ class Demuxer:
                 if packet.size:
                     if fresh:
                         self.opening, fresh = bytes(memoryview(packet)[:_OPENING_BYTES]), False
+                    self.has_zeros |= memoryview(packet)[: len(_ZEROS)] == _ZEROS
                     yield packet
         self._bytes.check()
 

@@ -126,7 +126,8 @@ class Reader:
                 key = self.demuxer.key_before(run[0].time) or key
                 packets = self.demuxer.packets(key)
                 head = next(packets, None)
-            if head is None and key != Key.following(key.time):
+            blank = head and self.demuxer.has_zeros and head.time > key.aim + self.step
+            if (head is None or blank) and key != Key.following(key.time):
                 raise Damage(key.time)
             if head is None or head.time > run[0].until or head.time >= self.stop:
                 return

@@ -155,6 +155,10 @@ class Timeline:
             lengths = np.nan_to_num(sizes / (rate or math.nan), nan=usual)
             if np.ptp(known) < usual / 10:  # the recorder cuts its files by time
                 lengths[(usual < lengths * SIZE_SPREAD) & (lengths < usual * SIZE_SPREAD)] = usual
+                # What is far smaller is cut short, and would be too short to be sampled.
+                small = np.flatnonzero(lengths * SIZE_SPREAD <= usual)[:FEW_FILES]
+                for index in small.tolist():
+                    self._probe(files[index])
             if rooms is not None:
                 unbroken = (rooms <= 2 * lengths) | (rooms <= 1.1 * known.min())
                 lengths[unbroken] = rooms[unbroken]
