@@ -1,6 +1,7 @@
 """``bucket://``: an object store kept in a folder, with no rename, no locks and no folders.
 
 Opening an object whose key holds ``crash``, ``hang`` or ``freeze`` does that to the process.
+One with a ``.archived`` file beside it is withheld.
 """
 
 import ctypes
@@ -55,6 +56,8 @@ class Bucket(fsspec.AbstractFileSystem):
 
     def _open(self, path, mode="rb", **_):
         path = self._strip_protocol(path)
+        if Path(f"{path}.archived").exists():  # as s3fs reports Glacier, or an expired token
+            raise PermissionError("The operation is not valid for the object's storage class")
         if "/crash/" in path and path.endswith(".mp4"):
             os.kill(os.getpid(), signal.SIGKILL)
         if re.search(r"/(hang|freeze)/.*mp4$", path):

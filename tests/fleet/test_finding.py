@@ -11,13 +11,17 @@ from hypothesis import strategies as st
 import daskbgi
 from daskbgi.fleet import dry_run
 from daskbgi.fleet.publish.records import LONGEST_FOLDER, PAGE, folder_name
+from daskbgi.io.places import Place
+from daskbgi.sources.recorders import lengths
 from tests.fleet.bucket import Bucket
-from tests.fleet.making import DAY
+from tests.fleet.making import DAY, view
+from tests.sources.making import photograph
 
 
 @pytest.fixture(autouse=True)
 def no_probes(monkeypatch):
     monkeypatch.setattr(dry_run, "MOST_PROBES", 0)
+    monkeypatch.setattr(lengths.Apart, "__call__", lambda self, url, size: None)
 
 
 def find(site, layout, names, top="", more="", root="recordings", **days):
@@ -85,6 +89,112 @@ LAYOUTS = {
 def test_each_layout_finds_the_days_files_and_no_others(site, layout):
     camera, wanted, others = LAYOUTS[layout]
     assert find(site, layout, wanted + others) == {(camera, DAY): 2}
+
+
+@pytest.mark.parametrize(
+    ("layout", "cameras"),
+    [
+        (
+            "motion",
+            {
+                "CAM01": "CAM01_101-07-20260517080000.mkv",
+                "CAM02": "CAM02_102-07-20260517080000.mkv",
+            },
+        ),
+        (
+            "motion",
+            {"front_door": "front_door_1-7-20260517080000.mp4", "2": "2-7-20260517080000.mp4"},
+        ),
+        (
+            "mediamtx",
+            {name: f"{name}/{DAY}_08-00-00-000000.mp4" for name in ("live", "live/yard", "a/b/c")},
+        ),
+        ("motioneye", {"Camera1": f"Camera1/{DAY}/08-00-00.mp4"}),
+        ("viseron", {"door": "segments/door/1779012000.m4s"}),
+        ("unifi", {"Yard - West": "Yard - West - 5-17-2026, 12.05.00am.mp4"}),
+        ("reolink", {"Drive_00": "2026/05/17/Drive_00_20260517080000.mp4"}),
+        ("dahua", {"5K0A": f"5K0A/{DAY}/pic_001/08.10.00[M][0@0][0].jpg"}),
+    ],
+)
+def test_each_recorders_cameras_are_told_apart(site, layout, cameras):
+    beside = ["lastsnap.jpg", "Camera1/lastsnap.jpg", "segments/door/init.mp4", "notes/a.txt"]
+    found = find(site, layout, [*cameras.values(), *beside])
+    assert found == {(camera, DAY): 1 for camera in cameras}
+    assert daskbgi.run(site.file, date=DAY, dry_run=True).warnings == []
+
+
+def test_one_name_is_not_given_to_two_cameras(site):
+    names = [f"CAM0{number}_1-07-20260517080000.mkv" for number in (1, 2)]
+    assert find(site, "motion", names[:1], more='camera = "gate"') == {("gate", DAY): 1}
+    with pytest.raises(daskbgi.InputError, match="its paths name 2"):
+        find(site, "motion", names, more='camera = "gate"')
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [
+        "a.mp4",
+        "door/export.mp4",
+        f"door/{DAY}/noon.mp4",
+        f"door/{DAY}/120000.mkv",
+        "yard/17.05/a/1.jpg",
+    ],
+)
+def test_recordings_that_fit_no_layout_are_reported(site, stray):
+    find(site, "{camera}/%F/%H%M%S.mp4", [f"door/{DAY}/120000.mp4", stray])
+    (warning,) = daskbgi.run(site.file, date=DAY, dry_run=True).warnings
+    assert warning.endswith(f"fit no layout and were left out, such as {site.root / stray}")
+
+
+def test_what_another_source_takes_is_not_reported(site):
+    more = '[[source]]\nroot = "recordings/shed"\nlayout = "motion"'
+    names = [f"{DAY}/10/door/00.00.mp4", "shed/1-20260517120000.mkv"]
+    assert len(find(site, "frigate", names, more=more)) == 2
+    assert daskbgi.run(site.file, date=DAY, dry_run=True).warnings == []
+
+
+@pytest.mark.parametrize(
+    "layout", ["%Y-%m-%d/{camera}_%H%M%S.mp4", "{camera}_%Y%m%d_%H%M%S.mp4", "{camera}/%s.mp4"]
+)
+def test_no_folder_is_listed_twice_however_many_cameras_and_days_it_holds(
+    site, monkeypatch, layout
+):
+    noons = [datetime(2026, 5, day, 12) for day in range(1, 21)]
+    names = [noon.strftime(layout).format(camera=n) for noon in noons for n in range(20)]
+    listed, entries = [], Place.entries
+    monkeypatch.setattr(Place, "entries", lambda at: listed.append(at.path) or entries(at))
+    assert len(find(site, layout, names, start="2026-05-01", end="2026-05-20")) == 400
+    listed = [path for path in listed if path.startswith(str(site.root))]
+    assert len(listed) == len(set(listed))
+
+
+def test_stills_without_times_in_their_paths_go_by_their_tags(site):
+    times = ["16 23:30:00", "17 00:30:00", "17 12:00:00", "18 09:00:00"]
+    for number, time in enumerate(times):
+        photograph(site.root / f"fox/DCIM/100/IMG_{number}.JPG", view(), f"2026:05:{time}")
+    layout = "{camera}/DCIM/*/*.JPG"
+    assert find(site, layout, []) == {("fox", DAY): 2}
+    assert find(site, layout, [], 'hours = "8-18"') == {("fox", DAY): 1}
+
+
+def test_names_are_read_as_estimate_reads_them_where_the_template_has_no_time(site):
+    names = [
+        "yard/Yard - 5-17-2026, 1.05.00pm.mp4",
+        "yard/20260516T230000Z.mp4",
+        "yard/20260518T120000.mp4",
+    ]
+    assert find(site, "{camera}/*.mp4", names) == {("yard", DAY): 2}
+
+
+def test_hours_never_go_by_the_time_of_upload(site):
+    for hour in (3, 12):
+        photograph(
+            site.root / f"3/{DAY}/1/{hour}-capture.jpg", view(), f"2026:05:17 {hour:02}:00:00"
+        )
+    bucket = {"top": 'hours = "8-18"', "root": f"bucket://{site.root}"}
+    assert find(site, "zoneminder", [f"4/{DAY}/1/1-video.mp4"], **bucket) == {("3", DAY): 1}
+    (failed,) = daskbgi.run(site.file, date=DAY, dry_run=True).failed
+    assert (failed.camera, "keeps only the times of upload" in failed.reason) == ("4", True)
 
 
 @pytest.mark.parametrize(("day", "hours"), [("2026-03-29", 23), ("2026-10-25", 25)])

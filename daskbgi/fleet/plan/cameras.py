@@ -74,8 +74,9 @@ def gather(pipeline: Pipeline, days: list[date], only: list[str], pool: Executor
             keys = recorder.cameras(pool.map)
             if not (keys - {None} or root.entries()):
                 raise FileNotFoundError(0, "it is missing or empty")
-        except OSError as error:
-            errors.append(f"cannot list source[{number}].root {root}: {error.strerror or error}")
+        except (OSError, InputError) as error:
+            why = getattr(error, "strerror", None) or error
+            errors.append(f"cannot list source[{number}].root {root}: {why}")
             continue
         if source.camera and len(keys) > 1:
             errors.append(

@@ -168,7 +168,7 @@ class Catalogue:
         segments = [
             Segment(str(self.root / one.name), None, one.size, self.clock) for one in stills
         ]
-        times = dict(zip(stills, times_taken(segments), strict=True))
+        times = dict(zip(stills, times_taken(segments, every=True), strict=True))
         return [
             _at(file, time.timestamp()) if (time := times.get(file)) else file for file in files
         ]

@@ -50,15 +50,15 @@ def _time_in(tags: dict[int, Any], zone: tzinfo | None) -> datetime | None:
     return None
 
 
-def times_taken(files: Sequence[Segment]) -> list[datetime | None]:
+def times_taken(files: Sequence[Segment], every: bool = False) -> list[datetime | None]:
     """Return the time in each still's tags, or None where it has none.
 
     A damaged file gets the time of the one before it, so that it is counted and named in its
-    place. If the first sound file has no time, no other is opened.
+    place. If the first sound file has no time, no other is opened, unless ``every`` is set.
     """
     first: Any = None
     for file in files:
-        if not isinstance(first := _attempt(file), Unreadable):
+        if isinstance(first := _attempt(file), datetime) or (first is None and not every):
             break
     if not isinstance(first, datetime):
         return [None] * len(files)
