@@ -18,6 +18,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 import click
+import dask
 import psutil
 from distributed import Client, Worker
 
@@ -27,6 +28,8 @@ from benchmarks.tables import markdown
 from daskbgi.fleet import tasks
 from daskbgi.runtime.host import start_scheduler
 from daskbgi.runtime.workers import ENVIRONMENT, LOOPBACK
+
+TIMERS = ("tick", "system-monitor")
 
 
 async def scheduler(pipe: Connection) -> None:
@@ -45,11 +48,13 @@ async def workers(pipe: Connection) -> None:
 
     tasks.carry_out = sleep
     options = {"host": LOOPBACK, "dashboard_address": f"{LOOPBACK}:0", "local_directory": folder}
-    async with AsyncExitStack() as stack:
-        for _ in range(count):
-            worker = Worker(address, nthreads=1, memory_limit=0, security=security, **options)
-            await stack.enter_async_context(worker)
-        await asyncio.to_thread(pipe.recv)
+    options |= {"nthreads": 1, "memory_limit": 0}
+    # Each worker would watch the one process that they share.
+    dask.config.set({f"distributed.admin.{timer}.interval": "1h" for timer in TIMERS})
+    crowd = [Worker(address, security=security, **options) for _ in range(count)]
+    await asyncio.gather(*(worker.start() for worker in crowd))
+    await asyncio.to_thread(pipe.recv)
+    os._exit(0)  # closing them one by one takes a minute
 
 
 def serve(role: Any, pipe: Connection) -> None:
@@ -69,7 +74,7 @@ def start(role: Any, stack: ExitStack) -> tuple[psutil.Process, Connection]:
 
 
 @click.command("crowd", help=__doc__)
-@click.option("--workers", "count", default=256, show_default=True)
+@click.option("--workers", "count", default=406, show_default=True)
 @click.option("--days", default=25, show_default=True, help="For each of as many cameras.")
 @click.option("--seconds", default=2.8, show_default=True, help="That a camera-day sleeps.")
 def command(count: int, days: int, seconds: float) -> None:
