@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from daskbgi.core.result import Result as Result
     from daskbgi.engine.estimate import estimate as estimate
     from daskbgi.engine.ingest import ingest as ingest
+    from daskbgi.fleet import changes as changes
     from daskbgi.fleet import run as run
     from daskbgi.fleet import status as status
     from daskbgi.methods.contract import Method as Method
@@ -33,6 +34,7 @@ _HOMES = {
     "Result": "core.result",
     "SetupError": "core.errors",
     "UsageError": "core.errors",
+    "changes": "fleet",
     "estimate": "engine.estimate",
     "evaluate": "metrics",
     "foreground": "segmentation",

@@ -10,12 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from daskbgi.fleet.camera_days import Outcome as Outcome
+    from daskbgi.fleet.health.changes import changes as changes
     from daskbgi.fleet.health.status import status as status
     from daskbgi.fleet.runner import Summary as Summary
     from daskbgi.fleet.runner import run as run
 
 # Imported on first use: every worker loads the watchdog, and needs nothing else from here.
-_HOMES = {"Outcome": "camera_days", "Summary": "runner", "run": "runner", "status": "health.status"}
+_HOMES = {
+    "Outcome": "camera_days",
+    "Summary": "runner",
+    "changes": "health.changes",
+    "run": "runner",
+    "status": "health.status",
+}
 __all__ = list(_HOMES)
 
 

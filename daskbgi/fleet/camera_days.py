@@ -167,9 +167,11 @@ def store(job: CameraDay, result: Result, lease: Lease) -> Outcome:
         "generation": stored["generation"] + job.force if stored else 0,
         "settings": _settings(job),
     }
+    asked = _request(job, lease.output / folder / outcome.date)
+    if not job.force and reruns.is_another_camera(asked, result.image):
+        return job.ended("failed", reruns.ANOTHER_CAMERA)
     if stored and not job.force:
         readable = result.info["input"]["seconds"] * result.info["read"]["coverage"]
-        asked = _request(job, lease.output / folder / outcome.date)
         if reruns.is_less(asked, stored, [outcome.start, outcome.end], readable):
             return job.ended("kept", reruns.kept_since(outcome.reason))
     files = records.pack(result, head, job.files, job.camera.recorder.root)

@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass, field
 from datetime import date as Date
 from datetime import datetime
@@ -115,7 +115,10 @@ def run(
     days = choose_days(date, start, end, today=today, catch_up=config.catch_up)
     only = [cameras] if isinstance(cameras, str) else list(cameras)
     output = Place.at(config.output)
-    with ThreadPoolExecutor(LISTERS, "daskbgi-list") as listers:
+    with (
+        ThreadPoolExecutor(LISTERS, "daskbgi-list") as listers,
+        nullcontext() if dry_run else overview.recording_failure(config, listers),
+    ):
         fleet = gather(config, days, only, listers)
         summary = Summary(errors=fleet.errors, warnings=fleet.warnings)
         plan = partial(camera_days.plan, zone=config.timezone, output=output, force=force)

@@ -1,224 +1,208 @@
-"""Judging a camera's stored days: which are fit for ``latest.png``, and which call for a look."""
+"""Judging each day of a camera against how that camera usually looks."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
-from daskbgi.core.frames import Array
-from daskbgi.core.result import LOW_CONFIDENCE
-from daskbgi.history.pictures import resize
-from daskbgi.scene import same_view, warp
-from daskbgi.scene.cells import detail
-from daskbgi.scene.registration.alignment import Template
-from daskbgi.scene.registration.warping import IDENTITY
+from daskbgi.history.days import FAINT_COLOUR, DayPreview
+from daskbgi.scene.light.kinds import INFRARED, NIGHT
 
 # Mean level, of 255, below which a picture is dark; and the same as a share of the usual one.
 DARK_LEVEL, DARK_SHARE = 16, 0.25
+# Clarity, in per cent of the brightness, under which a picture is blank. Thick fog has 0.5.
+BLANK = 0.2
+# Share of the usual clarity under which a picture that does not show the usual view is covered.
+COVERED_SHARE = 0.15
 # Shares of the usual brightness, and of the usual confidence, below which a day is poor.
 DIM_SHARE, UNSURE_SHARE = 0.5, 0.5
-# Share of the usual detail that is left when a lens is covered, but still shows a burnt-in clock.
-COVERED_SHARE = 0.15
-# A place is hidden if this share of its detail is left, and a view if this share of its detailed
-# half is. Under a larger cover, the light of two days can no longer be compared.
-HIDDEN_DETAIL, HIDDEN_SHARE = 0.25, 0.5
-# Share of a picture's spread that a blur over 9 pixels leaves of mere noise, such as a lost signal.
-NOISE_SHARE = 0.35
-# Spreads of the channels, as shares of the brightness: the most under infrared, and the least seen.
-GREY, FAINT_COLOUR = 0.06, 0.015
+# A view is hazy if three quarters of its detail have fallen to this share. Dull days keep 0.7.
+HAZY = 0.55
+# A place is hidden if this share of its detail is left, and a view if this share of its detail is.
+HIDDEN_DETAIL, HIDDEN_SHARE = 0.25, 0.3
+# The least level of snow and fog, in every channel.
+WHITE = 160
+# Share of the usual clarity that a picture needs for the lack of a match to mean another view.
+SHARP_ENOUGH = 0.35
 # Share of the expected samples that must have been readable.
 LEAST_COVERAGE = 0.25
-# Share of the picture's size within which two days of one view lie: twice same_view's slack.
-DRIFT = 0.03
-# Correlation of two days' detail that needs no search for a move, if a shift by a pixel in any
-# direction lowers it by this much. Most days of most cameras are such.
-IN_PLACE, PEAK = 0.7, 0.04
-# Share of the picture that an older day must add, for it to be looked at.
-WORTH_FILLING = 0.002
-# Poor days in a row after which that is simply how this camera now is.
+# Poor days in a row from which a picture that shows the whole view is used all the same.
 POOR_STREAK = 3
+# Days for which a move is reported, so that one on a Friday is still seen after a holiday.
+MOVE_SHOWN = 7
+# The usual picture gives way to a day with this share of its clarity, or after so many sound days.
+AS_CLEAR, USUAL_FOR = 0.85, 3
 
 
-@dataclass(frozen=True, eq=False)
-class StoredDay:
-    """A stored day at preview size: uint8 RGB, and confidence from 0 to 1.
+class Flaw(NamedTuple):
+    """What is wrong with a day, and what follows once that has lasted ``POOR_STREAK`` days.
 
-    ``size`` is that of its background, and ``warp`` the map under which the preview was aligned.
+    The pictures are then ``used``; and if the flaw is only ``weather``, it becomes the usual.
     """
 
-    date: str
-    image: Array
-    confidence: Array
-    size: tuple[int, int]
-    coverage: float = 1.0
-    warp: Array = field(default_factory=lambda: IDENTITY)
+    status: str
+    note: str
+    used: bool = False
+    weather: bool = False
 
-    @cached_property
-    def brightness(self) -> float:
-        return float(self.image.mean())
 
-    @cached_property
-    def colour(self) -> Array:
-        """The spread of the channels, beyond an even tint, that 30% and 2% of the pixels exceed."""
-        planes = self.image[::2, ::2].reshape(-1, 3).T + np.float32(1)
-        planes /= np.median(planes / planes[1], axis=1, keepdims=True)
-        return np.quantile(np.ptp(planes, axis=0), [0.7, 0.98]) / planes.mean()
-
-    def greyer(self, other: "StoredDay") -> bool:
-        """Tell whether this has no colour, and ``other`` more of it than a van would add."""
-        return self.colour[1] < GREY and other.colour[0] > self.colour[1] + FAINT_COLOUR
-
-    @cached_property
-    def contrast(self) -> float:
-        """The contrast between near pixels that a tenth of the picture exceeds, for its light."""
-        luma = np.pad(self.image[..., 1].astype(np.float32), 1, mode="edge")
-        steps = np.abs(luma[2:, 1:-1] - luma[:-2, 1:-1]) + np.abs(luma[1:-1, 2:] - luma[1:-1, :-2])
-        return float(np.quantile(steps, 0.9)) / max(self.brightness, DARK_LEVEL)
-
-    @cached_property
-    def featureless(self) -> bool:
-        return same_view(self.image, self.image) is None
-
-    @cached_property
-    def noise_only(self) -> bool:
-        # The middle rows, since a clock is burnt in above or below them.
-        rows = len(self.image)
-        luma = self.image[rows // 4 : rows - rows // 4, :, 1].astype(np.float32)
-        return ndimage.uniform_filter(luma, 9).std() < NOISE_SHARE * luma.std()
-
-    def hides(self, other: "StoredDay") -> bool:
-        """Tell whether much of what ``other`` saw of this view has become blank."""
-        if self.size != other.size:
-            return False
-        now, before = self._busy, other._busy * (other.confidence >= LOW_CONFIDENCE)
-        hidden = (now < HIDDEN_DETAIL * before) & (before > np.median(before[::4, ::4]))
-        return 2 * hidden.mean() > HIDDEN_SHARE
-
-    @cached_property
-    def _busy(self) -> Array:
-        return ndimage.uniform_filter(np.abs(self.detail), 5)
-
-    @cached_property
-    def detail(self) -> Array:
-        return detail(np.ascontiguousarray(np.moveaxis(self.image, -1, 0))[None])[0]
-
-    @cached_property
-    def template(self) -> Template:
-        return Template(self.detail)
-
-    def _lies_on(self, other: "StoredDay") -> bool:
-        # tanh keeps a burnt-in clock, which never moves, from outweighing the scene.
-        ours, theirs = (np.tanh(night.detail).ravel() for night in (self, other))
-        scale, row = np.sqrt((ours @ ours) * (theirs @ theirs)), self.image.shape[1]
-        here, *near = (ours @ np.roll(theirs, shift) for shift in (0, 1, -1, row, -row))
-        return here > max(IN_PLACE * scale, max(near) + PEAK * scale)
-
-    def shows(self, other: "StoredDay") -> bool | None:
-        """Tell whether this is the view of ``other``, as ``same_view`` does."""
-        if self.size == other.size and self._lies_on(other):
-            return True
-        return same_view(self.image, resize(other.image, self.image.shape))
-
-    def aligned_to(self, base: "StoredDay") -> "StoredDay":
-        """Take out the pixel or two by which a mount drifts from day to day."""
-        if base.featureless:
-            return self
-        found = base.template.align(self.detail, DRIFT)
-        if found is None or np.array_equal(found.matrix, IDENTITY):
-            return self
-        moved = replace(self, warp=found.matrix)
-        confidence = warp(self.confidence, found.matrix, self.confidence.shape)
-        return replace(moved, image=moved.align(self.image), confidence=confidence)
-
-    def align(self, image: Array) -> Array:
-        """Move a picture of this day, of any size, as its preview was moved."""
-        if np.array_equal(self.warp, IDENTITY):
-            return image
-        shape = image.shape[0], image.shape[1]
-        matrix = np.c_[self.warp[:, :2], self.warp[:, 2] * shape / self.confidence.shape]
-        return np.dstack([warp(image[..., k], matrix, shape) for k in range(3)])
+DARK = Flaw("dark", "the picture is dark")
+COVERED = Flaw("covered", "the picture shows no detail: is the lens covered?")
+UNREADABLE = Flaw("poor", "under a quarter of the footage could be read", used=True)
+NO_DAYLIGHT = Flaw("poor", "the scene was seen only by night")
+NO_COLOUR = Flaw("poor", "the scene was not seen in colour: is infrared stuck on?", used=True)
+BLURRED = Flaw("poor", "the picture is hazy or blurred: fog, dirt or a lost focus")
+HIDDEN = Flaw("poor", "much of the view shows no detail: is the lens partly covered?")
+WHITED = Flaw("poor", "fog or snow hides much of the view", used=True, weather=True)
+DIM = Flaw("poor", "the scene was seen only in dim light", used=True)
+UNSURE = Flaw("poor", "most of the scene stayed undecided", used=True)
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """``status`` is ok, moved, poor, dark or covered. Only the first two are fit for use."""
+    """What was made of a day, which is also all that judging the next one needs.
 
-    status: str
+    Attributes
+    ----------
+    status, note, since
+        One of ok, moved, poor, dark and covered; why; and the day on which that began.
+    streak
+        How many days in a row, this one included, have had that status and note.
+    used, anew
+        Whether the day is fit to be shown, and whether it cannot be compared with those before.
+    usual, usual_for
+        The day that shows how the camera should look, and the sound days since then.
+    view, moved_from
+        The first day of this view, and the day that showed the view before it.
+    """
+
+    status: str = "ok"
     note: str = ""
-
-    @property
-    def fit(self) -> bool:
-        return self.status in ("ok", "moved")
-
-
-def judge(nights: list[StoredDay]) -> list[Verdict]:
-    """Judge days, oldest first, each against the last fit one before it."""
-    verdicts = []
-    lit = [night for night in nights if night.brightness >= DARK_LEVEL and not night.noise_only]
-    best = max(lit, key=lambda night: night.contrast, default=nights[0])
-    usual: StoredDay | None = None
-    streak = 0
-    for night in nights:
-        norm = usual or best
-        same = night is norm or night.shows(norm)
-        flaw = flaw_of(night, usual, moved=same is False) if usual else None
-        if usual and same is not False and night.hides(usual):
-            flaw = flaw or "much of the view shows no detail: is the lens partly covered?"
-        if night.brightness < max(DARK_LEVEL, DARK_SHARE * norm.brightness):
-            verdict = Verdict("dark", "the picture is dark")
-        elif not same and _is_covered(night, norm):
-            verdict = Verdict("covered", "the picture shows no detail: is the lens covered?")
-        elif flaw and (streak := streak + 1) < POOR_STREAK:
-            verdict = Verdict("poor", flaw)
-        else:
-            verdict = Verdict("ok")
-            if usual and same is False:
-                verdict = Verdict("moved", f"the view is not that of {usual.date}")
-            usual, streak = night, 0
-        verdicts.append(verdict)
-    return verdicts
+    since: str = ""
+    streak: int = 0
+    used: bool = False
+    anew: bool = False
+    usual: str | None = None
+    usual_for: int = 0
+    view: str | None = None
+    moved_from: str | None = None
 
 
-def _is_covered(night: StoredDay, usual: StoredDay) -> bool:
-    faint = night.featureless or night.contrast < COVERED_SHARE * usual.contrast
-    return (faint and not usual.featureless) or (night.noise_only and not usual.noise_only)
+def judge(
+    day: DayPreview, usual: DayPreview | None, last: Verdict, *, nights: bool, stale: bool
+) -> Verdict:
+    """Judge a day, given the verdict on the one before and the ``usual`` day that this names.
 
-
-def flaw_of(night: StoredDay, usual: StoredDay, *, moved: bool = False) -> str | None:
-    """Say in what way a day is clearly worse than another, if it is.
-
-    A view that has ``moved`` has its own light and colours, unless it has no colour at all:
-    infrared can make the old view look like a new one.
+    Among ``nights`` darkness and a change of lamps are no faults, and whatever lasts is accepted.
+    A usual day that is ``stale`` still tells a move, but not whether a picture is poor.
     """
-    comparable = not moved or night.colour[1] < FAINT_COLOUR
-    if night.coverage < LEAST_COVERAGE <= usual.coverage:
-        return f"only {night.coverage:.0%} of the footage could be read"
-    if comparable and night.greyer(usual):
-        return "the scene was not seen in colour"
-    if comparable and night.brightness < DIM_SHARE * usual.brightness:
-        return "the scene was seen only in dim light"
-    if night.confidence.mean() < UNSURE_SHARE * usual.confidence.mean():
-        return "most of the scene stayed undecided"
-    return None
+    if usual and (usual.setup != day.setup or day.is_tiny or usual.is_tiny or not day.label):
+        usual = None
+    usual = usual and usual.at(day.shape)
+    same = day.shows(usual) if usual else None
+    unlike = bool(usual and _is_other_light(day, usual, same))
+    moved = bool(usual and same is False and not unlike and _are_both_sharp(day, usual))
+    flaw = _fault(day, usual, same, nights)
+    if usual and not (flaw or stale or moved or (nights and unlike)):
+        flaw = _other_light(day, usual) if unlike else _decline(day, usual, nights)
+    if flaw:
+        verdict = _followed(last, day, flaw.status, flaw.note)
+        lasting = verdict.streak >= POOR_STREAK and day.label is not None
+        if not (lasting and (flaw.weather or (nights and flaw.status == "poor"))):
+            used = lasting and flaw.used
+            return replace(verdict, used=used, anew=used and (not last.used or day.is_tiny))
+    if day.label is None:  # it may be spoiled, so it proves nothing
+        return _followed(last, day, "ok", "")
+
+    verdict = replace(last, view=last.view or day.date)
+    if moved:
+        verdict = replace(verdict, view=day.date, moved_from=last.usual)
+    verdict = replace(_sound(verdict, day), used=True)
+    after_poor = last.status == "poor" and last.used
+    if not usual or flaw or stale or moved or unlike or usual.clarity < HAZY * day.clarity:
+        return replace(verdict, anew=True, usual=day.date, usual_for=0)
+    if day.clarity < AS_CLEAR * usual.clarity and last.usual_for < USUAL_FOR:
+        return replace(verdict, anew=after_poor, usual_for=last.usual_for + 1)
+    return replace(verdict, anew=after_poor, usual=day.date, usual_for=0)
 
 
-def usable(nights: list[StoredDay], verdicts: list[Verdict], most: int) -> list[StoredDay]:
-    """Return the newest fit day, after the earlier ones that can fill in for it, aligned to it.
+def _sound(last: Verdict, day: DayPreview) -> Verdict:
+    """Return the verdict on a day without a flaw."""
+    if not (last.view and last.moved_from) or days_between(last.view, day.date) >= MOVE_SHOWN:
+        return _followed(last, day, "ok", "")
+    note = f"the view is not that of {last.moved_from}"
+    return replace(_followed(last, day, "moved", note), since=last.view)
 
-    Past ``most`` days, only those count that saw a place which all later ones left undecided.
-    If no day is fit, the newest is all there is.
-    """
-    fit = [night for night, verdict in zip(nights, verdicts, strict=True) if verdict.fit]
-    *earlier, base = fit or nights[-1:]
-    chosen, unseen = [base], base.confidence < LOW_CONFIDENCE
-    for night in reversed(earlier):
-        if night.size != base.size or base.greyer(night) or flaw_of(night, base):
-            continue
-        seen = night.confidence >= LOW_CONFIDENCE
-        if len(chosen) >= most and (unseen & seen).mean() < WORTH_FILLING:
-            continue
-        if base.shows(night) or (base.featureless and night.featureless):
-            chosen.append(night.aligned_to(base))
-            unseen &= ~seen
-    return chosen[::-1]
+
+def _followed(last: Verdict, day: DayPreview, status: str, note: str) -> Verdict:
+    goes_on = last.streak and (status, note) == (last.status, last.note)
+    since, streak = (last.since, last.streak + 1) if goes_on else (day.date, 1)
+    return replace(
+        last, status=status, note=note, since=since, streak=streak, used=False, anew=False
+    )
+
+
+def days_between(first: str, second: str) -> int:
+    """Return by how many days the second of two ISO dates is later."""
+    return (date.fromisoformat(second) - date.fromisoformat(first)).days
+
+
+def _fault(
+    day: DayPreview, usual: DayPreview | None, same: bool | None, nights: bool
+) -> Flaw | None:
+    """Find the faults that leave nothing to see, which show from a camera's first day on."""
+    by_night = nights or day.label in (NIGHT, INFRARED)
+    if not nights and day.brightness < DARK_LEVEL:
+        return DARK
+    if usual and not by_night and day.brightness < DARK_SHARE * usual.brightness:
+        return DARK
+    if not day.is_tiny and not same and day.clarity < BLANK:
+        return COVERED
+    if usual and not same and (day.is_noise or day.clarity < COVERED_SHARE * usual.clarity):
+        return COVERED
+    return UNREADABLE if day.coverage < LEAST_COVERAGE else None
+
+
+def _is_other_light(day: DayPreview, usual: DayPreview, same: bool | None) -> bool:
+    """Tell night or infrared from day. A dim room's label may waver while its look does not."""
+    for one, other in ((day, usual), (usual, day)):
+        # A new view may well be a drab one.
+        if one.is_greyer(other) and (same is not False or one.colour[1] < FAINT_COLOUR):
+            return True
+    dark = [one.label in (NIGHT, INFRARED) for one in (day, usual)]
+    levels = sorted(one.brightness for one in (day, usual))
+    return dark[0] != dark[1] and not (day.lies_on(usual) and levels[0] > DIM_SHARE * levels[1])
+
+
+def _are_both_sharp(day: DayPreview, usual: DayPreview) -> bool:
+    return min(day.clarity, usual.clarity) > SHARP_ENOUGH * max(day.clarity, usual.clarity)
+
+
+def _other_light(day: DayPreview, usual: DayPreview) -> Flaw | None:
+    """Say what is wrong with a day in another kind of light, unless that is the better one."""
+    if day.is_greyer(usual):
+        return NO_COLOUR
+    return NO_DAYLIGHT if day.label in (NIGHT, INFRARED) and not usual.is_greyer(day) else None
+
+
+def _decline(day: DayPreview, usual: DayPreview, nights: bool) -> Flaw | None:
+    """Say in what way a day is clearly worse than the usual one, if it is."""
+    if not nights and day.brightness < DIM_SHARE * usual.brightness:
+        return DIM
+    if flaw := _lost_detail(day, usual):
+        return flaw
+    return UNSURE if day.confidence.mean() < UNSURE_SHARE * usual.confidence.mean() else None
+
+
+def _lost_detail(day: DayPreview, usual: DayPreview) -> Flaw | None:
+    """Compare the detail cell by cell. Each counts by how much it usually has."""
+    weights = usual.busy / (usual.busy.sum() + 1e-6)
+    hidden = day.busy < HIDDEN_DETAIL * usual.busy
+    hazy = weights @ (day.busy < HAZY * usual.busy) > 3 / 4
+    if hazy and weights @ (day.busy > AS_CLEAR * usual.busy) < 1 / 10:
+        return BLURRED
+    if weights @ hidden < HIDDEN_SHARE and not hazy:
+        return None
+    white = day.levels.min(axis=0) > np.maximum(WHITE, usual.levels.min(axis=0))
+    return WHITED if weights @ (hidden & ~white) < HIDDEN_SHARE / 2 else HIDDEN

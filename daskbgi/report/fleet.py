@@ -52,8 +52,13 @@ class CameraCard:
     picture: str | None = None
 
 
-def fleet_page(cameras: Iterable[CameraCard], written: datetime) -> str:
-    """Return the HTML of a static page that needs nothing but the pictures that it links to."""
+def fleet_page(cameras: Iterable[CameraCard], written: datetime, errors: Sequence[str] = ()) -> str:
+    """Return the HTML of a static page that needs nothing but the pictures that it links to.
+
+    ``errors`` are those of the last run as a whole.
+    """
     ranked = sorted(cameras, key=lambda one: (LEVELS.index(one.nights[-1].level), one.name))
     counts = Counter(camera.nights[-1].level for camera in ranked)
-    return render("fleet.html", cameras=ranked, counts=counts, written=written, history=HISTORY)
+    return render(
+        "fleet.html", cameras=ranked, counts=counts, written=written, errors=errors, history=HISTORY
+    )

@@ -95,23 +95,31 @@ def whole(day):
     return record
 
 
-def packed(image, date=DAY, *, confidence=1.0, size=1000, generation=0, states=1, coverage=1.0):
-    """Return the files of a result that shows ``image``, as if made from ``size`` bytes."""
+def packed(
+    image, date=DAY, *, confidence=1.0, size=1000, generation=0, states=1, coverage=1.0, **lights
+):
+    """Return the files of a result that shows ``image``, as if made from ``size`` bytes.
+
+    ``label`` names its light, and ``night`` is the picture of a second state.
+    """
     rows, columns, _ = image.shape
     sure = np.broadcast_to(np.float32(confidence), (rows, columns))
-    one = Result(image, sure, np.ones(image.shape, np.float32), [(0, 1)])
+    pictures = [(lights.get("label", "day"), image)] * states
+    pictures += [("night", lights["night"])] if "night" in lights else []
+    variance, spans = np.ones(image.shape, np.float32), [(0, 80_000)]
     info = {
         "version": "0",
         "input": {"rows": rows, "columns": columns, "frames": 9, "seconds": 1, "begins": None},
         "read": dict.fromkeys(("expected", "samples", "used", "rounds"), 9)
         | {"coverage": coverage, "skipped": []},
         "settings": {"params": {}},
-        "states": [{"samples": 9, "spans": [(0, 1)], "label": "day"}] * states,
+        "states": [{"samples": 9, "spans": spans, "label": label} for label, _ in pictures],
         "confidence": {"mean": float(sure.mean())},
         "warnings": [],
         "timings": {},
     }
-    result = Result(one.image, sure, one.variance, one.spans, [one] * states, info)
+    each = [Result(picture, sure, variance, spans) for _, picture in pictures]
+    result = Result(image, sure, variance, spans, each, info)
     head = {"camera": "door", "date": date, "generation": generation, "settings": {"digest": ""}}
     head["window"] = [f"{date}T00:00:00", f"{date}T23:59:59"]
     return records.pack(result, head, [File("a.mp4", size, None, True, 0)], Place("/recordings"))

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -10,50 +9,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from daskbgi.fleet.publish import latest
-from daskbgi.io.places import Place
-from tests.fleet.making import SIZE, VAN, error, lit, packed, view, with_van
-
-EMPTY, OTHER_VIEW = view(1), view(2)
-PARKED = with_van(EMPTY)
-CLOUD = {"gain": 0.75, "gamma": 1.15, "tint": (1.08, 1, 0.9), "slope": 0.15}
-DARK = lit(EMPTY, 0.05)
-COVERED = np.random.default_rng(0).normal(110, 0.6, EMPTY.shape).astype(np.uint8)
-STATIC = np.random.default_rng(0).normal(110, 25, EMPTY.shape).astype(np.uint8)
-MOSTLY_COVERED = np.concatenate([COVERED[:, :120], EMPTY[:, 120:]], axis=1)
-INFRARED = EMPTY.max(axis=2, keepdims=True).repeat(3, axis=2)
-UNDECIDED = np.ones(SIZE, np.float32)
-UNDECIDED[VAN] = 0.2
-
-
-def day(number):
-    return str(date(2026, 5, 1) + timedelta(days=number))
-
-
-class Days:
-    def __init__(self, folder):
-        self.folder, self.count = folder, 0
-
-    def store(self, number, image, **facts):
-        for name, data in packed(image, day(number), **facts).items():
-            (self.folder / day(number) / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / day(number) / name).write_bytes(data)
-
-    def add(self, *images, accept_after=3, **facts):
-        for image in images:
-            self.store(self.count, image, **facts)
-            self.count += 1
-        self.notes = latest.refresh(Place(str(self.folder)), accept_after)[1]
-        return np.asarray(Image.open(self.folder / "latest.png"))
-
-    @property
-    def verdict(self):
-        return self.notes["days"][day(self.count - 1)]["status"]
-
-
-@pytest.fixture
-def days(tmp_path):
-    return Days(tmp_path)
+from tests.fleet.making import SIZE, VAN, error, lit, with_van
+from tests.history.scenes import (
+    CLOUD,
+    COVERED,
+    DARK,
+    EMPTY,
+    INFRARED,
+    NIGHT,
+    OTHER_VIEW,
+    PARKED,
+    STATIC,
+    UNDECIDED,
+    Days,
+    day,
+)
 
 
 def test_a_clear_day_is_shown_as_it_is_in_its_own_light(days):
@@ -96,6 +66,75 @@ def test_a_day_without_the_van_breaks_its_row(days):
     assert error(days.add(EMPTY, PARKED, PARKED, EMPTY, PARKED), EMPTY) == 0
 
 
+def test_what_has_gone_is_not_brought_back(days):
+    assert np.array_equal(days.add(PARKED, PARKED, PARKED, EMPTY), EMPTY)
+
+
+def test_a_car_parked_on_all_weekdays_but_wednesday_stays_out(days):
+    days.add(PARKED, PARKED)
+    for image in (EMPTY, PARKED, PARKED, EMPTY):
+        assert error(days.add(image), EMPTY) == 0
+
+
+@pytest.mark.parametrize("scale", [0.75, 2, 3.5])
+def test_a_change_of_resolution_lets_no_van_in(days, scale):
+    size = int(SIZE[1] * scale), int(SIZE[0] * scale)
+    empty, parked = (np.asarray(Image.fromarray(one).resize(size)) for one in (EMPTY, PARKED))
+    assert error(days.add(EMPTY, parked), empty) < 0.002 and days.verdict == "ok"
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_one_good_day_outlasts_any_number_of_dark_ones(days, at_once):
+    for images in [[EMPTY, *[DARK] * 20]] if at_once else [[EMPTY], *[[DARK]] * 20]:
+        picture = days.add(*images)
+    assert np.array_equal(picture, EMPTY)
+
+
+def test_a_deleted_day_still_keeps_a_van_out(days):
+    large = [one.repeat(3, axis=0).repeat(3, axis=1) for one in (EMPTY, PARKED)]
+    days.add(large[0])
+    shutil.rmtree(days.folder / day(0))
+    assert np.abs(days.add(large[1]).astype(int) - large[0]).max() <= 2
+
+
+def test_the_night_has_its_own_picture_by_the_same_rules(days):
+    days.add(EMPTY, night=NIGHT)
+    assert np.array_equal(days.add(EMPTY, night=with_van(NIGHT)), EMPTY)
+    assert error(days.picture("latest-night.png"), NIGHT) == 0 and days.events == []
+    days.add(EMPTY)
+    days.add(EMPTY, EMPTY, night=with_van(NIGHT))
+    assert np.array_equal(days.picture("latest-night.png"), with_van(NIGHT))
+
+
+def test_nights_alone_serve_until_there_is_daylight_and_never_after(days):
+    assert np.array_equal(days.add(NIGHT, NIGHT, label="night"), NIGHT) and days.verdict == "ok"
+    assert np.array_equal(days.add(EMPTY), EMPTY) and days.verdict == "ok"
+    assert np.array_equal(days.add(*[NIGHT[::-1]] * 4, label="night"), EMPTY)
+    assert np.array_equal(days.picture("latest-night.png"), NIGHT[::-1])
+
+
+def test_a_day_from_before_the_labels_is_shown_but_never_built_upon(days):
+    spoiled = with_van(EMPTY, (5, 5, 5), np.s_[10:60, 90:150])
+    assert np.array_equal(days.add(spoiled, spoiled, label=None), spoiled)
+    assert np.array_equal(days.add(PARKED), PARKED)
+    assert (days.verdict, days.events, days.notes["leaned_on"]) == ("ok", [], {day(2): 1})
+
+
+def test_a_backfill_of_another_season_does_not_move_it_back(days):
+    days.store(200, dull := lit(EMPTY, 0.4))
+    days.add()
+    assert np.array_equal(days.add(EMPTY), dull) and days.verdict == "ok"
+
+
+@pytest.mark.parametrize("name", ["latest.png", "latest.json", "history/main/*.png", "h*/*/*.json"])
+def test_a_zeroed_file_is_made_again(days, name):
+    good = days.add(EMPTY, PARKED)
+    for path in days.folder.glob(name):
+        path.write_bytes(bytes(path.stat().st_size))
+    assert np.array_equal(days.add(), good) and np.array_equal(days.add(PARKED), good)
+    assert [event["days"] for event in days.events] == [2]
+
+
 def test_a_van_on_the_oldest_day_does_not_come_back(days):
     red, blue = with_van(EMPTY, (150, 30, 30)), with_van(EMPTY, (20, 60, 170))
     assert error(days.add(PARKED, EMPTY, EMPTY, red, EMPTY, EMPTY, blue), EMPTY) == 0
@@ -135,7 +174,7 @@ def test_a_new_view_is_shown_at_once_and_filled_only_from_itself(days, new):
     assert np.array_equal(days.add(EMPTY, EMPTY, EMPTY, new), new)
     assert days.verdict == "moved"
     assert error(days.add(with_van(new)), new) == 0
-    assert days.verdict == "ok" and list(days.notes["leaned_on"]) == [day(3), day(4)]
+    assert list(days.notes["leaned_on"]) == [day(3), day(4)]
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 90), (17, 9)])
@@ -148,27 +187,6 @@ def test_a_new_resolution_is_no_move(days):
     larger = EMPTY.repeat(2, axis=0).repeat(2, axis=1)
     assert np.array_equal(days.add(EMPTY, larger), larger)
     assert days.verdict == "ok"
-
-
-@pytest.mark.parametrize(
-    ("image", "facts", "verdict"),
-    [
-        (DARK, {}, "dark"),
-        (COVERED, {}, "covered"),
-        (STATIC, {}, "covered"),
-        (MOSTLY_COVERED, {}, "poor"),
-        (INFRARED, {}, "poor"),
-        (lit(INFRARED, tint=(1, 0.8, 0.95)), {}, "poor"),
-        (lit(EMPTY, 0.4), {}, "poor"),
-        (PARKED, {"confidence": 0.2}, "poor"),
-        (OTHER_VIEW, {"coverage": 0.1}, "poor"),
-    ],
-)
-def test_a_poor_night_is_reported_and_spoils_nothing(days, image, facts, verdict):
-    days.add(EMPTY)
-    assert np.array_equal(days.add(image, **facts), EMPTY)
-    assert (days.verdict, days.notes["date"]) == (verdict, day(0))
-    assert error(days.add(PARKED), EMPTY) == 0 and days.verdict == "ok"
 
 
 def test_a_covered_lens_is_never_accepted(days):

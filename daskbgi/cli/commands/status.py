@@ -1,5 +1,6 @@
 """``daskbgi status``."""
 
+from collections import Counter
 from typing import Any
 
 import click
@@ -27,23 +28,32 @@ from daskbgi.cli.tables import plain, table
 )
 def command(pipeline: str, as_json: bool, prometheus: str | None) -> None:
     """Show how each camera of a pipeline is doing, problems first."""
-    from daskbgi.fleet.health import status
+    from daskbgi.fleet.health import metrics, status
     from daskbgi.io.files import write_bytes
 
     if as_json and prometheus == "-":
         raise click.UsageError("with --json, --prometheus needs a file")
     report = status.status(pipeline)
     if prometheus == "-":
-        click.echo(status.prometheus(report), nl=False)
+        click.echo(metrics.prometheus(report), nl=False)
     elif prometheus:
-        write_bytes(prometheus, status.prometheus(report).encode(errors="replace"))
+        write_bytes(prometheus, metrics.prometheus(report).encode(errors="replace"))
     if as_json:
         options.print_json(report)
     elif not prometheus:
         click.echo(_text(report))
 
 
+def _changes(row: dict[str, Any]) -> str:
+    """Name the changes that the last day showed."""
+    shown = [event for event in row["changes"] if event["last_seen"] == row["date"]]
+    said = Counter(f"{event['kind']} on {event['first_seen']}" for event in shown)
+    return ", ".join(f"{n} thing{'s' * (n > 1)} {what}" for what, n in said.items())
+
+
 def _text(report: dict[str, Any]) -> str:
+    from daskbgi.fleet.health.status import reasons
+
     def share(value: float | None) -> str:
         return "-" if value is None else f"{value:.0%}"
 
@@ -52,7 +62,7 @@ def _text(report: dict[str, Any]) -> str:
             *(row["camera"], row["status"], row["date"]),
             f"{row['latest']} ({row['age_days']} d)" if row["latest"] else "-",
             *(share(row[key]) for key in ("confidence", "coverage", "change")),
-            "; ".join(row["notes"]),
+            "; ".join(filter(None, (*reasons(row), _changes(row)))),
         )
         for row in report["cameras"]
     ]
@@ -60,6 +70,9 @@ def _text(report: dict[str, Any]) -> str:
     lines = [table(heads, rows) if rows else f"no results in {plain(report['output'])} yet"]
     if run := report["last_run"]:
         counts = ", ".join(f"{n:,} {state}" for state, n in run["camera_days"].items() if n)
-        lines += ["", f"last run: {run['finished'][:16].replace('T', ' ')} UTC, {counts}"]
+        lines += [
+            "",
+            f"last run: {run['finished'][:16].replace('T', ' ')} UTC, {counts or 'failed'}",
+        ]
         lines += map(plain, run["errors"])
     return "\n".join(lines)

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from datetime import date, tzinfo
 
 from daskbgi.core.errors import InputError, UsageError
-from daskbgi.fleet.health import status
+from daskbgi.fleet.health import roster, status
+from daskbgi.fleet.plan.ignoring import ignored
 from daskbgi.fleet.plan.names import composed, named_by, suggestion
 from daskbgi.fleet.plan.settings import Pipeline, Recipe, SourceTable
-from daskbgi.fleet.publish.records import folder_name
+from daskbgi.history.masks import Region
 from daskbgi.io.locations import shown
 from daskbgi.io.places import Place
 from daskbgi.sources.recorders import layouts
@@ -26,12 +27,15 @@ class Camera:
     """A camera, whose recordings ``recorder`` finds under the name ``key``.
 
     That is None where the paths name no camera, and empty for one that only the output knows.
+    ``outage`` says why its source cannot be listed, and ``ignore`` is the recipe's mask.
     """
 
     name: str
     key: str | None
     recorder: Recorder | Shelf
     recipe: Recipe
+    outage: str = ""
+    ignore: Region | None = None
 
     def on(self, day: date | None, zone: tzinfo) -> "Camera":
         """Return a small copy for a worker, which finds the recordings of that day, or of none."""
@@ -63,6 +67,8 @@ def gather(pipeline: Pipeline, days: list[date], only: list[str], pool: Executor
     found: dict[str, Camera] = {}
     sources: dict[str, tuple[SourceTable, Recorder]] = {}
     names, errors, recorders = set(), [], []
+    roots: dict[str, str] = {}
+    outages: dict[str, str] = {}
     for number, source in enumerate(pipeline.source, 1):
         root = Place.at(source.root)
         if root == output:
@@ -77,6 +83,8 @@ def gather(pipeline: Pipeline, days: list[date], only: list[str], pool: Executor
         except (OSError, InputError) as error:
             why = getattr(error, "strerror", None) or error
             errors.append(f"cannot list source[{number}].root {root}: {why}")
+            cause = status.without_paths(str(why), root)
+            outages[str(root)] = f"the recordings' folder cannot be listed: {cause}"
             continue
         if source.camera and len(keys) > 1:
             errors.append(
@@ -86,16 +94,19 @@ def gather(pipeline: Pipeline, days: list[date], only: list[str], pool: Executor
             continue
         for key in sorted(keys, key=str):
             names.add(name := _name(source, key))
+            roots[name] = str(root)
             if pipeline.wants(name) and named_by(name, only or ["*"]):
                 _add(found, Camera(name, key, recorder, pipeline.recipe(source, name)), span)
 
-    folders = {folder_name(camera.name) for camera in found.values()}
-    for stored in status.read_all(output, pool, skip=folders):
-        names.add(name := stored["camera"])
-        if stored["root"] in sources and pipeline.wants(name) and named_by(name, only or ["*"]):
-            source, recorder = sources[stored["root"]]
-            silent = Camera(name, "", recorder, pipeline.recipe(source, name))
-            found.setdefault(name.casefold(), silent)
+    stored = status.read_all(output, pool)
+    names |= {one["camera"] for one in stored}
+    for name, where in roster.missing(stored, roots, list(sources)).items():
+        if pipeline.wants(name) and named_by(name, only or ["*"]):
+            source, recorder = sources[where]
+            gone = Camera(name, "", recorder, pipeline.recipe(source, name), outages.get(where, ""))
+            found.setdefault(name.casefold(), gone)
+    masks = ignored(camera.recipe.ignore for camera in found.values())
+    found = {key: replace(one, ignore=masks[one.recipe.ignore]) for key, one in found.items()}
 
     warnings = [
         f"no camera is called {pattern}{suggestion(pattern, names)}"

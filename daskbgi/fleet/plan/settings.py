@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from datetime import UTC, tzinfo
+from datetime import UTC, date, tzinfo
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -97,6 +97,8 @@ class Recipe(_Table):
     params: dict[str, Any] = {}
     hours: Annotated[Hours, PlainValidator(parse_hours)] = Hours()
     accept_after: Annotated[int, Field(ge=1, le=30)] = 3
+    ignore: Where | None = None
+    usual_since: date | None = None
 
     def under(self, outer: "Recipe") -> "Recipe":
         """Return ``outer`` with what is set here. Parameters do not pass to another method."""

@@ -4,8 +4,8 @@ import hashlib
 import json
 import os
 from contextlib import suppress
-from datetime import date, datetime
-from typing import Annotated, Any
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -16,7 +16,9 @@ PNG_START, PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND\xaeB`\x82"
 
 Document = dict[str, Any]
 DateText = Annotated[str, AfterValidator(lambda text: date.fromisoformat(text).isoformat())]
-TimeText = Annotated[str, AfterValidator(lambda text: datetime.fromisoformat(text) and text)]
+TimeText = Annotated[
+    str, AfterValidator(lambda t: datetime.fromisoformat(t).astimezone(UTC).isoformat())
+]
 Token = Annotated[str, Field(pattern=r"^[0-9a-z-]{1,64}$")]  # safe in the name of a file
 
 
@@ -24,6 +26,22 @@ class Shape(BaseModel):
     """The keys of a JSON object that we rely on. Others are passed through."""
 
     model_config = ConfigDict(strict=True, extra="allow", defer_build=True, allow_inf_nan=False)
+
+
+class Event(Shape):
+    """One change. docs/changes.md describes the keys."""
+
+    id: Token
+    kind: Literal["appeared", "vanished", "changed"]
+    first_seen: DateText
+    last_seen: DateText
+    compared_with: DateText
+    days: int
+    accepted: bool
+    pending: bool
+    box: Annotated[list[int], Field(min_length=4, max_length=4)]
+    size: list[int]
+    share: float
 
 
 def load(place: Place, shape: type[Shape]) -> Document:

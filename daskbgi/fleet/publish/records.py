@@ -110,6 +110,19 @@ def folder_name(camera: str) -> str:
     return f"{start}-{digest(name.encode())[:16]}"
 
 
+def is_date(name: str) -> bool:
+    """Tell whether a name is that of a day."""
+    with suppress(ValueError):
+        return bool(DATE.fullmatch(name) and datetime.fromisoformat(name))
+    return False
+
+
+def check_format(content: Record, place: Place) -> None:
+    """Raise InputError for what a later release stored, which this one must leave alone."""
+    if isinstance(number := content.get("format"), int) and number > FORMAT:
+        raise InputError(f"{place} has format {number}: it needs a newer daskbgi")
+
+
 def now() -> str:
     """Return the time as records hold it, which sorts as text."""
     return datetime.now(UTC).isoformat(timespec="microseconds")
@@ -193,10 +206,9 @@ def read(day: Place) -> Record | None:
     the states may have been deleted to save space.
     """
     content = (day / RECORD).read_json()
-    if isinstance(number := content.get("format"), int) and number > FORMAT:
-        raise InputError(f"{day} has format {number}: it needs a newer daskbgi")
+    check_format(content, day)
     record = documents.checked(content, _Record)
-    if number != FORMAT or not {BACKGROUND, CONFIDENCE, PREVIEW} <= set(record.get("files", ())):
+    if record.get("format") != FORMAT or not {BACKGROUND, PREVIEW} <= set(record["files"]):
         return None
     entries = {entry.name: entry for entry in day.entries()}
     damaged = [

@@ -2,22 +2,33 @@
 
 import csv
 import gzip
+import io
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+import numpy as np
+from PIL import Image
+
+from daskbgi.core.frames import Array
 from daskbgi.fleet.publish import records
-from daskbgi.fleet.publish.documents import digest
+from daskbgi.fleet.publish.documents import digest, verified
 from daskbgi.fleet.publish.records import BACKGROUND, INPUTS, RECORD, Record
+from daskbgi.history.verdicts import days_between
 from daskbgi.io.places import Place
+from daskbgi.scene import same_view
 from daskbgi.sources.recorders.search import File
 
 # Shares of a stored result's readable seconds that count as no less, since those are estimates:
 # in general, and where all of its recordings are still there, so that only an outage explains less.
 AS_MUCH, AS_MUCH_OF_SAME = 0.95, 0.75
 FORCE = "(--force replaces it)"
+ANOTHER_CAMERA = (
+    "the output holds another camera of this name, from another root: give each source its own "
+    "name, or use --force if they are the same"
+)
 
 State = Literal["todo", "done", "current", "kept", "empty", "failed"]
 
@@ -48,8 +59,7 @@ def decide(asked: Request, stored: Record | None) -> tuple[State, str]:
             return "failed", f"{why} than is left {FORCE}"
         return "todo", "no result yet"
     if _is_foreign(asked, stored):
-        why = "the stored result is from other recordings, under another root"
-        return "failed", f"{why}: give each source its own name {FORCE}"
+        return "failed", ANOTHER_CAMERA
     if stored["settings"]["digest"] != asked.settings:
         reason = "other settings"
     elif _has_news(asked, stored):
@@ -74,6 +84,26 @@ def is_less(asked: Request, stored: Record, window: list[str], readable: float) 
     same = stored["window"] == window and used and used <= _lines(asked.files)
     share = AS_MUCH_OF_SAME if same else AS_MUCH
     return readable < share * stored["footage"]["seconds"] * stored["coverage"]
+
+
+def is_another_camera(asked: Request, image: Array) -> bool:
+    """Tell whether the nearest stored day has both another root and another view than ``image``.
+
+    Either alone is usual: recordings are moved or archived, and cameras are turned.
+    """
+    camera = asked.day.parent
+    dates = filter(records.is_date, camera.names())
+    for date in sorted(dates, key=lambda date: abs(days_between(date, asked.day.name))):
+        if record := records.read(camera / date):
+            if record["inputs"]["root"] == str(asked.root):
+                return False
+            data = verified(camera / date / BACKGROUND, record["files"][BACKGROUND])
+            return bool(data and same_view(_resized(data, image), image) is False)
+    return False
+
+
+def _resized(png: bytes, like: Array) -> Array:
+    return np.asarray(Image.open(io.BytesIO(png), formats=["PNG"]).resize(like.shape[1::-1]))
 
 
 def _has_news(asked: Request, stored: Record) -> bool:

@@ -74,8 +74,8 @@ def choose_days(
         raise UsageError("give either --date, or --from and --to")
     if last and not first:
         raise UsageError("--to needs --from")
-    end = _day(day or last or "yesterday", today)
-    start = _day(day or first or end - (catch_up - 1) * DAY, today)
+    end = parse_day(day or last or "yesterday", today)
+    start = parse_day(day or first or end - (catch_up - 1) * DAY, today)
     if start > end:
         raise UsageError(f"the first day, {start}, lies after the last, {end}")
     if (end - start).days >= MOST_DAYS:
@@ -83,7 +83,8 @@ def choose_days(
     return [start + count * DAY for count in range((end - start).days + 1)]
 
 
-def _day(value: date | str, today: date) -> date:
+def parse_day(value: date | str, today: date) -> date:
+    """Return the day that a user names, or raise UsageError."""
     text = str(value.date() if isinstance(value, datetime) else value).strip().lower()
     if text in ("today", "yesterday"):
         return today - (text == "yesterday") * DAY

@@ -72,6 +72,12 @@ def pixels_of(file: ImageFile, page: int) -> Array:
     return as_rgb(image, white_of(image))
 
 
+def read_mask(image: Any) -> Array:
+    """Return where a mask, given as for :func:`read_image`, is light: bool (rows, columns)."""
+    levels = read_image(image).max(axis=2)
+    return levels > levels.max() // 2
+
+
 @contextmanager
 def open_image(url: str) -> Iterator[ImageFile]:
     """Open an image without decoding it. Whatever goes wrong inside becomes Unreadable."""
