@@ -59,10 +59,12 @@ def things(before: Array, after: Array) -> Iterator[Thing]:
     for level in LEVELS:
         for mask in parts(differing(apart, level) & ~taken, LEAST_PIXELS):
             mask &= shrunk(mask, 1) | (size > level)
+            if mask.sum() < LEAST_PIXELS:
+                continue
             box = box_of(mask, 6)
             lead = _lead(before[:, *box], after[:, *box], mask[box])
             if lead is not None and not _is_text(mask):
-                taken |= mask
+                taken |= grown(mask, 1)
                 yield Thing(mask, lead)
 
 
@@ -84,7 +86,7 @@ def _lead(before: Array, after: Array, mask: Array) -> float | None:
 
 def _shared_texture(planes: Array, mask: Array) -> float:
     """Return how well the fine texture of two planes agrees within a mask, from -1 to 1."""
-    inner = shrunk(mask, 3) if shrunk(mask, 3).any() else shrunk(mask, 1)
+    inner = next(inner for depth in (3, 2, 1) if (inner := shrunk(mask, depth)).any())
     fine = ndimage.uniform_filter(planes, (0, 2, 2)) - ndimage.uniform_filter(planes, (0, 4, 4))
     return float(np.sign(fine[:, inner]).prod(axis=0).mean())
 

@@ -10,7 +10,7 @@ from daskbgi.core.frames import Array, to_bytes
 from daskbgi.history.days import DayPreview
 from daskbgi.history.masks import box_of, grown, stretch
 from daskbgi.scene.cells import CELL, MATCH, cut, grid, levels, textured, unit
-from daskbgi.scene.light.transfer import LightChange, fit
+from daskbgi.scene.light.transfer import PEDESTAL, LightChange, fit
 from daskbgi.scene.registration.warping import IDENTITY, warp
 
 # Preview pixels by which a filled region grows, to hold a thing's blurred edge and the seam.
@@ -37,7 +37,11 @@ class Transfer:
         free = cut(avoid[None]).mean(axis=(1, 2)) == 0
         known = known & free if (known & free).any() else free
         shape = grid(*target.shape).shape
-        had, wanted = levels(np.stack([moved.image, target.image])).reshape(2, 3, *shape)
+        # With the median ratio of each cell, the edge of a thing leaves no halo around it.
+        had = levels(moved.image[None]).reshape(3, *shape)
+        ratios = cut((target.image + np.float32(PEDESTAL)) / (moved.image + np.float32(PEDESTAL)))
+        ratio = np.sort(ratios, axis=2)[..., CELL**2 // 2].T.reshape(had.shape)
+        wanted = (had + PEDESTAL) * ratio - PEDESTAL
         return cls(target.shape, drift, fit(had[None], wanted, known.reshape(1, *shape))[0][0])
 
     def apply(self, picture: Array, shape: tuple[int, ...]) -> Array:

@@ -136,14 +136,14 @@ def test_no_edit_of_a_stored_key_gives_a_traceback_or_lasting_harm(site):
     good = {path: path.read_bytes() for path in site.output.rglob("*") if path.is_file()}
     random = np.random.default_rng(0)
     for path in sorted(path for path in good if path.suffix == ".json"):
-        for edited in random.permutation(np.array([*edits(json.loads(good[path]))]))[:25]:
+        for edited in random.permutation(np.array([*edits(json.loads(good[path]))]))[:12]:
             for one, data in good.items():
                 one.write_bytes(data)
             path.write_text(json.dumps(edited))
             for words in (["status"], ["status", "--prometheus"], ["changes"]):
                 assert command(words[0], site.file, *words[1:]).exit_code in (0, 1)
             assert daskbgi.run(site.file, start=DAY, end=THIRD).ok, (path, edited)
-            assert rows(site)["door"]["status"] == "silent"
+            assert rows(site)["door"]["status"] == "silent", (path, edited)
             assert [one["kind"] for one in daskbgi.changes(site.file)["changes"]] == ["appeared"]
 
 

@@ -89,11 +89,10 @@ class Fleet:
                 turned = name == "yard" and self.random.random() < 0.3
                 aim = 3 - saw[-1][1] if turned else saw[-1][1]
                 saw += [(self.random.choice(kinds), aim)] * self.random.choice([1, 1, 2, 3])
-            self.cameras[name] = model = Model(saw[:DAYS])
+            self.cameras[name] = Model(saw[:DAYS])
             for number in (n for n in range(DAYS) if saw[n][0] != "none"):
                 lost = self.random.choice([0, 0, 0, 1, 2, FILES]) if number else 0
                 self.record(name, number, [True] * (FILES - lost) + [False] * lost)
-            assert model.files
 
     def record(self, name, number, readable):
         self.cameras[name].files[number] = readable
@@ -121,7 +120,7 @@ class Fleet:
             zero(folder / "latest.png")
 
     def run(self, first, last):
-        daskbgi.run(self.site.file, start=day(first), end=day(last))
+        assert not daskbgi.run(self.site.file, start=day(first), end=day(last)).errors
         for row in daskbgi.status(self.site.file)["cameras"]:
             model = self.cameras[row["camera"]]
             for number in range(first, last + 1):
