@@ -55,6 +55,10 @@ class DayPreview:
         return self.image.shape[1], self.image.shape[2]
 
     @property
+    def rgb(self) -> Array:
+        return np.stack(list(self.image), axis=-1)
+
+    @property
     def is_tiny(self) -> bool:
         return min(self.shape) < SMALLEST
 
@@ -108,7 +112,7 @@ class DayPreview:
 
     def shows(self, other: "DayPreview") -> bool | None:
         """Tell whether this is the view of ``other``, of the same size, as ``same_view`` does."""
-        return self.lies_on(other) or same_view(*(np.dstack(day.image) for day in (self, other)))
+        return self.lies_on(other) or same_view(self.rgb, other.rgb)
 
     def lies_on(self, other: "DayPreview") -> bool:
         """Tell whether this has plainly the detail of ``other``, in the very same place."""

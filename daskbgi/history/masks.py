@@ -16,11 +16,6 @@ class Region:
     shape: tuple[int, int]
     turns: tuple[int, ...]
 
-    def __post_init__(self) -> None:
-        size = self.shape[0] * self.shape[1]
-        if min(self.shape) < 1 or not all(0 <= turn < size for turn in self.turns):
-            raise ValueError("a region must lie within its picture")
-
     @classmethod
     def of(cls, mask: Array) -> "Region":
         """Return the region of a boolean (rows, columns)."""

@@ -67,7 +67,7 @@ def refresh(previews: Previews, pages: list[Page]) -> list[Document]:
     def picture(date: str) -> Array | None:
         if date in by_date and (data := previews.picture(by_date[date].facts)):
             return decode(data)
-        return np.dstack(day.image) if (day := previews.preview(date)) else None
+        return day.rgb if (day := previews.preview(date)) else None
 
     present = {f"{FOLDER}/{name}" for name in (camera / FOLDER).names() if _OWN.fullmatch(name)}
     for change, event in found.items():
@@ -82,7 +82,7 @@ def refresh(previews: Previews, pages: list[Page]) -> list[Document]:
 def _event(change: Change, page: Page, pending: bool) -> Document:
     (rows, columns), (down, across) = page.facts.size, box_of(change.region.mask())
     scale = np.divide((rows, columns), change.region.shape)
-    corners = [(down.start, across.start), (down.stop, across.stop)] * scale
+    corners = scale * np.array([(down.start, across.start), (down.stop, across.stop)])
     name = short_digest([change.before, change.region.turns])[:6]
     return {
         "id": f"{change.first_seen}-{name}",

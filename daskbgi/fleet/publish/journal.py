@@ -1,13 +1,12 @@
 """What was concluded from each day of a camera, stored so that a night adds only one page."""
 
 import json
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from pydantic import TypeAdapter
 
 from daskbgi.fleet.publish import records
-from daskbgi.fleet.publish.documents import DateText, Token, short_digest
+from daskbgi.fleet.publish.documents import short_digest
 from daskbgi.fleet.publish.previews import DayFacts, Previews
 from daskbgi.history.chronicle import Conclusion, Rules, conclude
 from daskbgi.history.verdicts import days_between
@@ -21,19 +20,13 @@ RENEWED_FROM = 5
 class Page:
     """One day, and what followed from it. ``rules`` is a digest of the settings at the time."""
 
-    date: DateText
-    rules: Token
+    date: str
+    rules: str
     facts: DayFacts
     conclusion: Conclusion
 
 
-@dataclass(frozen=True)
-class _Journal:
-    format: int
-    pages: list[Page]
-
-
-_journal = TypeAdapter(_Journal)
+_pages = TypeAdapter(list[Page])
 
 
 def read(previews: Previews) -> list[Page]:
@@ -41,11 +34,8 @@ def read(previews: Previews) -> list[Page]:
     place = previews.folder / NAME
     content = place.read_json()
     records.check_format(content, place)
-    with suppress(ValueError):
-        pages = _journal.validate_python(content).pages
-        if all(page.date == page.facts.date == page.conclusion.date for page in pages):
-            return pages
-    return []
+    whole = content.get("digest") == short_digest(content.get("pages"))
+    return _pages.validate_python(content["pages"]) if whole else []
 
 
 def update(previews: Previews, rules: Rules, usual_since: str) -> list[Page]:
@@ -67,7 +57,8 @@ def update(previews: Previews, rules: Rules, usual_since: str) -> list[Page]:
         if page:
             pages.append(page)
     if changed:
-        content = _journal.dump_python(_Journal(records.FORMAT, pages), mode="json")
+        plain = _pages.dump_python(pages, mode="json")
+        content = {"format": records.FORMAT, "digest": short_digest(plain), "pages": plain}
         (previews.folder / NAME).write(json.dumps(content, separators=(",", ":")).encode())
         for date in pages[-1].conclusion.needs:
             if days_between(date, pages[-1].date) >= RENEWED_FROM:

@@ -100,7 +100,8 @@ class Latest:
                 patches.append((patch.region.mask(base.shape), *donor))
                 shares[patch.date] = round(float(grown(patches[-1][0], MARGIN).mean()), 5)
         if base and patches:
-            data = encode_image(np.dstack(fill(_planes(decode(data)), base, patches)), ".png")
+            filled = fill(_planes(decode(data)), base, patches)
+            data = encode_image(np.stack(list(filled), axis=-1), ".png")
         own = {page.date: round(max(1 - sum(shares.values()), 0), 5)}
         return data, dict(sorted((shares | own).items()))
 
