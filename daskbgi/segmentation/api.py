@@ -23,6 +23,7 @@ from daskbgi.segmentation.output.destination import check_output, format_of, hol
 from daskbgi.segmentation.output.formats import Bits
 from daskbgi.segmentation.parts import Packer, Part
 from daskbgi.sources import Problem, Recording, locate
+from daskbgi.sources.stills.images import read_mask
 
 MODELS = ("auto", "gaussian")
 # Frames from which a missing variance is estimated: a standard deviation good to about a tenth.
@@ -146,7 +147,7 @@ def foreground(
     given = (background, variance, ignore)
     files = [os.fspath(one) for one in given if isinstance(one, str | os.PathLike)]
     _check_outputs(output, objects, source.locations + files)
-    ignored = None if ignore is None else reading.ignored_in(ignore)
+    ignored = None if ignore is None else read_mask(ignore)
     with session(scheduler, False) as run:
         recording = run.open(source, start, end)
     if not recording.complete:

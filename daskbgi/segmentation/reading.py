@@ -91,17 +91,8 @@ def variance_of(variance: Any, size: tuple[int, ...]) -> Array:
     return np.broadcast_to(np.moveaxis(np.atleast_3d(values), -1, 0), (3, *size))
 
 
-def ignored_in(picture: Any) -> Array:
-    """Return an image file or an array as booleans (rows, columns), true where it is white."""
-    if not isinstance(picture, str | os.PathLike) and np.asarray(picture).dtype.kind == "i":
-        picture = np.asarray(picture) != 0
-    brightest = read_image(picture).max(axis=2)
-    # Halfway between black and its own white suits 0 and 1, a soft brush and a JPEG alike.
-    return brightest > brightest.max() // 2
-
-
 def check_ignored(picture: Any, ignored: Array, size: tuple[int, ...]) -> None:
-    """Refuse what :func:`ignored_in` made of ``picture``, if it has not the footage's size."""
+    """Refuse the mask read from ``picture``, if it has not the footage's size."""
     _check_size(_name(picture, "mask to ignore"), ignored.shape, size)
 
 

@@ -74,8 +74,11 @@ def pixels_of(file: ImageFile, page: int) -> Array:
 
 def read_mask(image: Any) -> Array:
     """Return where a mask, given as for :func:`read_image`, is light: bool (rows, columns)."""
-    levels = read_image(image).max(axis=2)
-    return levels > levels.max() // 2
+    if not isinstance(image, str | os.PathLike) and np.asarray(image).dtype.kind == "i":
+        image = np.asarray(image) != 0
+    brightest = read_image(image).max(axis=2)
+    # Halfway between black and its own white suits 0 and 1, a soft brush and a JPEG alike.
+    return brightest > brightest.max() // 2
 
 
 @contextmanager
