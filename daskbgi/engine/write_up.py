@@ -91,5 +91,15 @@ def describe(sampler: Sampler, view: Surveyed) -> dict[str, Any]:
             }
             for state, label in enumerate(view.scene.labels)
         ],
-        "warnings": [*sampler.warnings, *view.scene.warnings],
+        "warnings": [*sampler.warnings, *_notes(view), *view.scene.warnings],
     }
+
+
+def _notes(view: Surveyed) -> list[str]:
+    """Word what the survey noted about some of the samples."""
+    times = view.samples.clip.times
+    return [
+        f"{which.sum()} of {len(which)} samples, "
+        f"from {times[which][0]:.0f} s to {times[which][-1]:.0f} s, {text}"
+        for which, text in view.scene.notes.values()
+    ]

@@ -4,7 +4,7 @@ A cell whose detail correlates with another's shows the same surface in the same
 the light. A cell that does not says nothing, as it may be hidden, so only matches are counted.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,6 +63,23 @@ def median_where(values: Array, chosen: Array) -> Array:
     count = np.broadcast_to(np.sum(chosen, axis=-1, keepdims=True), (*ordered.shape[:-1], 1))
     middle = np.concatenate([np.maximum(count - 1, 0) // 2, count // 2], axis=-1)
     return np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1)
+
+
+def blur(planes: Array, reach: float) -> Array:
+    """Smooth small float32 planes (..., rows, columns) with a Gaussian of ``reach`` pixels."""
+    rows, columns = planes.shape[-2:]
+    across = planes.reshape(-1, columns) @ _nearness(columns, reach).T
+    return _nearness(rows, reach) @ across.reshape(planes.shape)
+
+
+@lru_cache(256)
+def _nearness(length: int, reach: float) -> Array:
+    """Return a Gaussian blur as a matrix, which at these sizes is far faster than a filter."""
+    weights = np.exp(
+        -0.5 * np.square(np.subtract.outer(np.arange(length), np.arange(length)) / reach)
+    )
+    weights[weights < 1e-6] = 0  # tiny floats are slow
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def otsu(values: Array) -> float:

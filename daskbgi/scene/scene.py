@@ -28,7 +28,10 @@ class Scene:
         column, 1) of the common view to (row, column) in each sample. The unit is the preview
         pixel and the origin is the top left corner, so only the last column scales with size.
     warnings
-        What the user should know, in plain words.
+        What the user should know about the whole recording, in plain words.
+    notes
+        What they should know about some samples. A short reason leads to those samples, as bool
+        (samples,), and to the rest of a sentence that begins by counting them.
     gains
         None if the exposure is constant. Otherwise float (samples, 3): the factors that bring
         each sample's red, green and blue to the typical exposure of its state.
@@ -44,6 +47,7 @@ class Scene:
     typical: Array
     warps: Array | None = None
     warnings: list[str] = field(default_factory=list)
+    notes: dict[str, tuple[Array, str]] = field(default_factory=dict)
     gains: Array | None = None
     matched: Array | None = None
     uneven: tuple[int, ...] = ()

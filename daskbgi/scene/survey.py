@@ -7,6 +7,7 @@ import numpy as np
 from daskbgi.core.errors import InputError
 from daskbgi.core.frames import Array
 from daskbgi.scene.cells import CELL, grid, levels, spread
+from daskbgi.scene.damage import damaged
 from daskbgi.scene.light import states as lighting
 from daskbgi.scene.light.exposure import gains, measure
 from daskbgi.scene.light.kinds import DAY, kinds_of
@@ -19,6 +20,7 @@ GLANCE = 128  # samples that have to look steady and evenly lit for the others t
 
 _BLANK = "are blank (darkness, thick fog or something before the lens) and were left out"
 _ELSEWHERE = "show another view (the camera was moved, or two cameras are mixed) and were left out"
+_DAMAGED = "are smeared or partly grey, as lost data leaves a picture, and were left out"
 _BUMPED = "were taken with the camera slightly moved, and were aligned to the rest"
 _LOST = "little fixed scenery was found: the camera may move, or the scene is hardly ever seen"
 
@@ -67,10 +69,13 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
     shares, cells = shares_of(times), grid(rows, columns)
     states, warps = np.full(count, DROPPED), np.tile(IDENTITY, (count, 1, 1))
     matched, bumped = np.zeros((count, len(cells.inner)), bool), np.zeros(count, bool)
+    broken = np.zeros(count, bool)
     names, lost = sorted(set(kinds[~empty])), []
     # Day and night share too little detail to be aligned to each other, so each has its own view.
     for number, kind in enumerate(names):
         own = np.flatnonzero(kinds == kind)
+        broken[own] = damaged(_part(previews, own))
+        own = own[~broken[own]]
         try:
             view = dominant_view(_part(previews, own), brightness[own], shares[own], factor)
         except InputError:
@@ -85,6 +90,11 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
         room = lighting.MOST - (states.max() + 1) - (len(names) - number - 1)
         # A whole day has sun and cloud, and a whole night has lamps that go off. Each stays one.
         found = lighting.split(light, room if len(names) == 1 else 1)
+        most = found == np.bincount(found + 1)[1:].argmax() if found.max() > 0 else None
+        if most is not None and is_uneven(
+            brightness[own[most]], light.gain[most], matched[own[most]], cells
+        ):
+            found = np.zeros_like(found)
         states[own] = states.max() + 1 + _borrow(found, times[own])
     if states.max() < 0:
         raise InputError("the camera moves throughout, and a background needs a fixed camera")
@@ -109,15 +119,20 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
     of_state, members = [of_state[index] for index in order], members[order]
     level = np.array([np.median(brightness[state].mean(axis=(1, 2))) for state in members])
 
-    notes = {_BLANK: empty, _ELSEWHERE: ~empty & (states < 0), _BUMPED: bumped & (states >= 0)}
+    notes = {
+        "blank": (empty, _BLANK),
+        "damaged": (broken, _DAMAGED),
+        "another view": (~(empty | broken) & (states < 0), _ELSEWHERE),
+        "camera moved slightly": (bumped & (states >= 0), _BUMPED),
+    }
     return Scene(
         np.where(states < 0, DROPPED, members.argmax(axis=0)),
         lighting.labels(of_state, level + 1),
         of_state,
         usual,
         warps if (warps != IDENTITY).any() else None,
-        [_note(which, times, text) for text, which in notes.items() if which.any()]
-        + [_LOST] * all(lost),
+        [_LOST] * all(lost),
+        {reason: note for reason, note in notes.items() if note[0].any()},
         factors if (factors != 1).any() else None,
         matched,
         tuple(np.flatnonzero(np.array(uneven)[order]).tolist()),
@@ -127,11 +142,6 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
 def _part(previews: Array, which: Array) -> Array:
     """Return ``previews[which]``, without a copy if that is all of them."""
     return previews if len(np.arange(len(previews))[which]) == len(previews) else previews[which]
-
-
-def _note(which: Array, times: Array, text: str) -> str:
-    first, last = times[which][[0, -1]]
-    return f"{which.sum()} of {len(which)} samples, from {first:.0f} s to {last:.0f} s, {text}"
 
 
 def _borrow(states: Array, times: Array) -> Array:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daskbgi.core.frames import Array
-from daskbgi.scene.cells import median_where
+from daskbgi.scene.cells import blur, median_where
 
 PEDESTAL = 8.0  # levels added before a logarithm, so that noise in the dark stays small
 SMOOTH = 0.06  # logarithm by which light changes from one cell to the next, away from a shadow
@@ -77,7 +77,7 @@ def fit(had: Array, wanted: Array, known: Array) -> tuple[list[LightChange], Arr
             # The curve and the field can pass for each other, so it is fitted to local contrast.
             # Against the mean of both pictures, the noise of neither flattens the slope.
             middle, mean = (
-                _blur(weights * x, reach) / (_blur(weights, reach) + 1e-6) for x in (logs, rest)
+                blur(weights * x, reach) / (blur(weights, reach) + 1e-6) for x in (logs, rest)
             )
             local = logs - middle + (rest - mean) / 2
             spread = (weights * local**2).mean(axis=(1, 2, 3), keepdims=True)
@@ -86,7 +86,7 @@ def fit(had: Array, wanted: Array, known: Array) -> tuple[list[LightChange], Arr
             )
             tilt, field = tilt + step, field - step * middle
             rest = ratios - tilt * logs - field
-        field += _blur(weights * rest, reach) / (_blur(weights, reach) + FEW)
+        field += blur(weights * rest, reach) / (blur(weights, reach) + FEW)
     changes = list(map(LightChange, 1 + tilt[..., 0, 0], field))
     return changes, np.abs(ratios - tilt * logs - field).max(axis=1)
 
@@ -101,18 +101,6 @@ def _continued(ratios: Array, known: Array) -> Array:
         known[..., 1:] |= known[..., :-1] & beside
         known[..., :-1] |= known[..., 1:] & beside
     return known
-
-
-def _blur(planes: Array, reach: float) -> Array:
-    return _nearness(planes.shape[-2], reach) @ planes @ _nearness(planes.shape[-1], reach).T
-
-
-@cache
-def _nearness(length: int, reach: float) -> Array:
-    """Return a Gaussian blur as a matrix, which at these sizes is far faster than a filter."""
-    weights = np.exp(-0.5 * np.square(np.subtract.outer(range(length), range(length)) / reach))
-    weights[weights < 1e-6] = 0  # tiny floats are slow
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 @cache

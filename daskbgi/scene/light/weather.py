@@ -8,7 +8,7 @@ from daskbgi.scene.light.transfer import PEDESTAL, fit
 
 PROBES = 12  # samples on which the light is judged
 STEADY = 0.06  # share of the cells that repeat exactly under steady light, even behind a crowd
-EXPLAINED = 0.13  # logarithm within which a change of light explains three quarters of a picture
+EXPLAINED = 0.15  # logarithm within which a change of light explains nine tenths of a picture
 HAZY = 0.7  # share of a state's best detail under which a sample is foggy, wet or dim
 ODD = 1.8  # times the usual distance from the typical light that marks twilight
 NEAR = 0.08  # logarithm of a distance that is never odd
@@ -30,7 +30,7 @@ def is_uneven(levels: Array, gains: Array, matched: Array, grid: Grid) -> bool:
         return False
     cells = levels.reshape(-1, 3, *grid.shape)
     _, missed = fit(cells, np.median(cells, axis=0), matched[some].reshape(-1, *grid.shape))
-    return bool(np.median(np.quantile(missed, 0.75, axis=(1, 2))) < EXPLAINED)
+    return bool(np.median(np.quantile(missed, 0.9, axis=(1, 2))) < EXPLAINED)
 
 
 def clarity(previews: Array) -> Array:
