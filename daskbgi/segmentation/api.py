@@ -8,11 +8,11 @@ from typing import Any, overload
 
 import numpy as np
 
-import daskbgi
 from daskbgi.core.errors import UsageError
 from daskbgi.core.frames import Array
 from daskbgi.core.result import Result
 from daskbgi.core.sampling import spread
+from daskbgi.engine.estimate import estimate
 from daskbgi.engine.session import session
 from daskbgi.io.files import check_writable
 from daskbgi.io.locations import Location
@@ -156,7 +156,7 @@ def foreground(
     warnings = []
     if background is None:
         common = {"start": start, "end": end, "scheduler": scheduler, "progress": progress}
-        background = daskbgi.estimate(inputs, states=model == "auto", **common, **settings)
+        background = estimate(inputs, states=model == "auto", **common, **settings)
         warnings = background.info["warnings"]
     states = _states(background, variance, recording)
     size = states[0][0].shape[1:]

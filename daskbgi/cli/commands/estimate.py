@@ -42,8 +42,8 @@ def command(
 
     INPUT is a video, a folder or glob of stills or of segments, a URL, a store or a live camera.
     """
-    from daskbgi import estimate
     from daskbgi.engine import outputs
+    from daskbgi.engine.estimate import estimate
     from daskbgi.io import files, pictures
 
     recorded = () if settings["watch"] else inputs

@@ -70,7 +70,7 @@ def command(
     INPUT is a video, a folder or glob of stills or of segments, a URL or a store.
     A run that was killed goes on where it stopped when you give the same command again.
     """
-    from daskbgi import foreground
+    from daskbgi.segmentation import foreground
 
     given = {
         name: value

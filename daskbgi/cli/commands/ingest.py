@@ -22,7 +22,7 @@ EXAMPLES = options.examples(
 @options.as_json
 def command(inputs: tuple[str, ...], output: str, as_json: bool, **settings: Any) -> None:
     """Copy frames into a zarr store that every method can read."""
-    from daskbgi import ingest
+    from daskbgi.engine.ingest import ingest
 
     summary = ingest(list(inputs), output, progress=options.on_terminal(), **settings)
     options.warn(summary["skipped"], summary["warnings"])

@@ -11,6 +11,7 @@ import av
 
 from daskbgi.core.errors import Unreadable, UsageError
 from daskbgi.sources.recording import MAX_PIXELS, check_size
+from daskbgi.sources.video.demuxer import ANY_TAGS
 
 # Seconds to wait for a camera to answer, and for its next packet before it counts as dropped.
 OPEN_SECONDS, READ_SECONDS = 15.0, 10.0
@@ -26,8 +27,6 @@ _OPTIONS = {
 # Over UDP, lost packets smear the picture.
 _RTSP = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 _TLS = {"protocol_whitelist": "https,tcp,tls,rtp", "tls_verify": "1"}
-# Recorders write titles in any encoding, which PyAV before 19 takes for an error.
-_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 
 
 def pictures(url: str, due: Callable[[], float]) -> Generator[av.VideoFrame | None, None, None]:
@@ -77,7 +76,9 @@ def _connect(url: str) -> Any:
         trusted = ssl.get_default_verify_paths().cafile
         options |= _TLS | ({"ca_file": trusted} if trusted else {})
     timeout = OPEN_SECONDS, READ_SECONDS
-    container = av.open(f"{scheme}://{rest}", container_options=options, timeout=timeout, **_TAGS)
+    container = av.open(
+        f"{scheme}://{rest}", container_options=options, timeout=timeout, **ANY_TAGS
+    )
     if container.duration and container.size > 0:
         container.close()
         raise UsageError("watch is for a live camera, but this is a recording: leave watch out")

@@ -54,7 +54,8 @@ _OPENING_BYTES = 2048
 _ZEROS = bytes(16)
 _JPEGS = re.compile(rb"(\s*--[\s -~]*)?\xff\xd8\xff")
 # Recorders write titles in any encoding, which PyAV before 19 takes for an error.
-_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
+_PYAV = int(av.__version__.partition(".")[0])
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if _PYAV < 19 else {}
 
 
 class Packet(NamedTuple):
@@ -144,7 +145,9 @@ class Demuxer:
             self._bytes.seek(0)
             try:
                 options = _OPTIONS | {"probesize": str(count)}
-                self.container = av.open(self._bytes, "r", name, container_options=options, **_TAGS)
+                self.container = av.open(
+                    self._bytes, "r", name, container_options=options, **ANY_TAGS
+                )
             except av.FFmpegError:
                 continue
             finally:
