@@ -8,21 +8,16 @@ from dask.delayed import Delayed
 
 from daskbgi.core.errors import InputError
 from daskbgi.core.frames import Array
-from daskbgi.core.result import Choices, Evidence
+from daskbgi.core.result import Choices
 from daskbgi.core.sampling import Request
 from daskbgi.engine import graphs
-from daskbgi.engine.bands import Band
 from daskbgi.engine.graphs import Surveyed
 from daskbgi.engine.samples import Sampler
 from daskbgi.engine.session import Session, task
-from daskbgi.methods import median
 from daskbgi.methods.contract import Blend, Method, Picture, stack
 
 # Rounds of sampling at most.
 MOST_ROUNDS = 3
-# Full-size samples, and previews, that a report shows.
-REPORT_FRAMES = 5
-REPORT_PREVIEWS = 128
 
 
 @dataclass(frozen=True)
@@ -85,26 +80,6 @@ class Driver:
         delayed = graphs.picture_graph(view, keep, self.method, self.params)
         return self.session.hold("analyse", [task(_label_all, delayed, keep=keep)])[0]
 
-    def evidence(self, view: Surveyed, picture: Delayed) -> Evidence:
-        """Gather what a report shows of the samples."""
-        states, times = view.scene.states, view.samples.clip.times
-        few, some = _thin(states == 0, REPORT_FRAMES), _thin(states >= 0, REPORT_PREVIEWS)
-        plain = graphs.picture_graph(view, _thin(states >= 0, median.SAMPLES), median.METHOD, None)
-        previews = task(_select, view.previews, keep=some)
-        bands = [task(_frames, band) for band in view.bands(few)]
-        wanted = [task(getattr, picture, "choices"), plain, previews, *bands]
-        choices, plain, previews, *bands = self.session.fetch("report", wanted)
-        frames: Array = np.moveaxis(np.concatenate(bands, axis=2), 1, -1)
-        return Evidence(
-            np.moveaxis(previews, 1, -1),
-            view.samples.layout.factor,
-            times[some],
-            states[some],
-            list(zip(times[few].tolist(), frames, strict=True)),
-            plain.image,
-            choices and replace(choices, labels=choices.labels[some]),
-        )
-
 
 def _verdict(blend: Blend) -> tuple[Array, Choices, Request | None]:
     return blend.weights.max(axis=(1, 2)) > 0, blend.choices, blend.more
@@ -117,19 +92,3 @@ def _label_all(picture: Picture, keep: Array) -> Picture:
     labels = np.full((len(keep), *picture.choices.chosen.shape), -1, np.int16)
     labels[keep] = picture.choices.labels
     return replace(picture, choices=replace(picture.choices, labels=labels))
-
-
-def _select(previews: Array, keep: Array) -> Array:
-    return previews[keep]
-
-
-def _frames(band: Band) -> Array:
-    return band.tile().frames()
-
-
-def _thin(keep: Array, count: int) -> Array:
-    """Leave at most ``count`` of the set entries of ``keep``, evenly spread."""
-    numbers = np.flatnonzero(keep)
-    thinned = np.zeros_like(keep)
-    thinned[numbers[np.linspace(0, len(numbers) - 1, count).round().astype(int)]] = True
-    return thinned

@@ -11,6 +11,7 @@ from daskbgi.core.errors import UsageError
 from daskbgi.core.result import Result
 from daskbgi.core.sampling import EVERY_FRAME
 from daskbgi.engine.driver import Driver
+from daskbgi.engine.evidence import gather
 from daskbgi.engine.samples import Sampler
 from daskbgi.engine.session import session, task
 from daskbgi.engine.write_up import describe, result_of
@@ -157,7 +158,7 @@ def estimate_then(
         else:
             request = chosen.want(recording.footage, samples, settings)
         view, pictures = driver.run(request, adaptive=samples is None, states=states)
-        shown = driver.evidence(view, pictures[0]) if evidence else None
+        shown = gather(run, view, pictures[0]) if evidence else None
         info = describe(sampler, view)
         info["settings"] = {
             "method": method.strip().lower() if isinstance(method, str) else chosen.name,
