@@ -44,13 +44,19 @@ def site(settings: str = "") -> Iterator[Path]:
 
 
 def record(
-    folder: Path, size: tuple[int, int], cameras: int, days: int, files: int, frames: int = 24
+    folder: Path,
+    size: tuple[int, int],
+    cameras: int,
+    days: int,
+    files: int,
+    frames: int = 24,
+    crf: int = 16,
 ) -> None:
     """Give each camera ``files`` segments a day: hard links to the two halves of one scene."""
     scene = synthetic.scene("walkers", 1, size, frames=frames)
     clips = [folder / f"clip{half}.mp4" for half in range(2)]
     for half, clip in enumerate(clips):
-        synthetic.write_video(clip, map(scene.frame, range(half, frames, 2)), rate=1.2, gop=2)
+        synthetic.write_video(clip, map(scene.frame, range(half, frames, 2)), 1.2, 2, crf=crf)
     for day in range(days):
         for camera in range(cameras):
             for number in range(files):

@@ -4,6 +4,9 @@ The run is a whole process with its own cluster, on two days of generated record
 Camera-days an hour go by the clock, and include starting the cluster. The CPU time of a camera-day
 is that of all processes, less that of a run of two camera-days, which is mostly the start. Two
 busy cores do 7,200 divided by it in an hour.
+
+Decoding follows the bit rate, so there are two kinds of footage. One has keyframes of about 270 kB,
+as a real 1080p camera's are. The other keeps all of the generated noise, in about 930 kB.
 """
 
 import click
@@ -12,18 +15,19 @@ from benchmarks.fleet.sites import record, run, site
 from benchmarks.tables import markdown
 
 DAYS = 2
+# The quality at which x264 gives each size of keyframe.
+CRFS = {"270 kB": 26, "930 kB": 16}
 
 
-@click.command("speed", help=__doc__)
-@click.option("--cameras", default=20, show_default=True, type=click.IntRange(2))
-@click.option("--files", default=12, show_default=True, help="Segments in a camera-day.")
-def command(cameras: int, files: int) -> None:
+def measure(keyframes: str, cameras: int, files: int) -> dict[str, object]:
+    """Return one line of the table."""
     count = cameras * DAYS
     with site("cluster.workers = 2") as folder:
-        record(folder, (1080, 1920), cameras, DAYS, files)
+        record(folder, (1080, 1920), cameras, DAYS, files, crf=CRFS[keyframes])
         first, whole = run(folder, DAYS, "--camera", "camera0"), run(folder, DAYS)
     each = {role: (whole.cpu[role] - first.cpu[role]) / (count - DAYS) for role in whole.cpu}
-    figures = {
+    return {
+        "keyframes": keyframes,
         "camera-days": count,
         "an hour, by the clock": f"{count / whole.seconds * 3600:,.0f}",
         "CPU s a camera-day": f"{sum(each.values()):.2f}",
@@ -31,4 +35,11 @@ def command(cameras: int, files: int) -> None:
         "ms of it in the run and the scheduler": f"{1000 * (each['run'] + each['scheduler']):.0f}",
         "peak MB": f"{max(held.total() for held in whole.memory) / 1e6:,.0f}",
     }
-    click.echo(markdown("A fleet at 1080p", list(figures), [list(figures.values())]))
+
+
+@click.command("speed", help=__doc__)
+@click.option("--cameras", default=15, show_default=True, type=click.IntRange(2))
+@click.option("--files", default=12, show_default=True, help="Segments in a camera-day.")
+def command(cameras: int, files: int) -> None:
+    lines = [measure(keyframes, cameras, files) for keyframes in CRFS]
+    click.echo(markdown("A fleet at 1080p", list(lines[0]), [list(one.values()) for one in lines]))

@@ -1,12 +1,11 @@
 """Samples in zarr. A part is a few frames that one task wrote, with one chunk for each band.
 
-A part lies in scratch space or, where workers share no folder, in the memory of the worker that
-wrote it. Either way a tile task is handed a :class:`Chunk` and reads only its own band.
+A part lies in scratch space, or as plain arrays in the memory of the worker that wrote it.
+Either way a tile task is handed a :class:`Chunk` and reads only its own band.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import zarr
@@ -26,15 +25,17 @@ SEAL = 255
 
 @dataclass(frozen=True)
 class Chunk:
-    """One chunk of a zarr array (chunks, frames, bytes) that lies at a URL or in a dictionary."""
+    """One chunk of a zarr array (chunks, frames, bytes) at a URL, or that chunk itself."""
 
-    store: str | dict[str, Any]
+    store: str | Array
     number: int
 
     def read(self) -> Array:
         """Return uint8 (frames, bytes)."""
+        if not isinstance(self.store, str):
+            return self.store
         try:
-            with as_os_error(self.store if isinstance(self.store, str) else ""):
+            with as_os_error(self.store):
                 array = zarr.open_array(store_at(self.store), mode="r", zarr_format=3)
                 data = np.asarray(array[self.number])
         except OSError as error:
@@ -45,7 +46,7 @@ class Chunk:
 
     def __sizeof__(self) -> int:
         """Tell Dask what the chunk weighs, so that it can place tasks and spill to disk."""
-        return sum(map(len, self.store.values())) if isinstance(self.store, dict) else 100
+        return 100 if isinstance(self.store, str) else self.store.nbytes
 
 
 @dataclass(frozen=True)
@@ -110,11 +111,15 @@ class _Draft:
 
 
 def _write(data: Array, url: str | None) -> list[Chunk]:
+    if url is None:
+        copies = [chunk[:, :-1].copy() for chunk in data]
+        for chunk in copies:
+            chunk.flags.writeable = False  # every lighting state reads it again
+        return [Chunk(chunk, number) for number, chunk in enumerate(copies)]
     data[..., -1] = SEAL
-    memory: dict[str, Any] = {}
     with writing(f"scratch data in {url}"):
         array = zarr.create_array(
-            store_at(url or memory),
+            store_at(url),
             shape=data.shape,
             chunks=(1, *data.shape[1:]),
             dtype=data.dtype,
@@ -123,7 +128,4 @@ def _write(data: Array, url: str | None) -> list[Chunk]:
             config={"write_empty_chunks": True},
         )
         array[...] = data
-    if url:
-        return [Chunk(url, number) for number in range(len(data))]
-    keys = (("zarr.json", f"c.{number}.0.0") for number in range(len(data)))
-    return [Chunk({key: memory[key] for key in pair}, number) for number, pair in enumerate(keys)]
+    return [Chunk(url, number) for number in range(len(data))]
