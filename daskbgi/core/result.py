@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from daskbgi.core.clock_face import ClockFace
 from daskbgi.core.frames import Array
 
 # Confidence below which a pixel counts as uncertain.
@@ -36,24 +37,33 @@ class Evidence:
 
     Attributes
     ----------
-    previews
-        uint8 RGB (samples, rows, columns, 3): the registered samples, ``factor`` times smaller
-        than the picture (rounded up), in time order. They match ``choices.labels``.
-    times, states
-        (samples,): seconds from the start of the recording, and the lighting state of each.
-    frames
-        A few samples at full size, as (seconds, uint8 RGB (rows, columns, 3)).
+    times, states, typical
+        (samples,): seconds from the start of the recording; the lighting state of each sample, or
+        -1 if it was left out; and whether it has the usual light of that state.
+    notes
+        For each short reason, such as ``"blank"``, the samples that it holds for, as bool.
+    frames, copies
+        Registered samples by their numbers, as uint8 RGB (rows, columns, 3): a few at full size,
+        and smaller copies of enough of them to show the candidates.
     median
         uint8 RGB (rows, columns, 3): the plain median of the samples, for comparison.
+    choices, stride
+        The candidates of every ``stride``-th location, down and across. Here the chosen one is
+        that which is closest to the result.
+    clock
+        How people read those times.
     """
 
-    previews: Array
-    factor: int
     times: Array
     states: Array
-    frames: list[tuple[float, Array]]
+    typical: Array
+    notes: dict[str, Array]
+    frames: dict[int, Array]
+    copies: dict[int, Array]
     median: Array
     choices: Choices | None
+    stride: int
+    clock: ClockFace
 
 
 @dataclass(frozen=True, eq=False)

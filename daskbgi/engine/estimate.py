@@ -14,7 +14,7 @@ from daskbgi.engine.driver import Driver
 from daskbgi.engine.evidence import gather
 from daskbgi.engine.samples import Sampler
 from daskbgi.engine.session import session, task
-from daskbgi.engine.write_up import describe, result_of
+from daskbgi.engine.write_up import clock_of, describe, result_of, timecode_warnings
 from daskbgi.io import files
 from daskbgi.io.locations import Location
 from daskbgi.methods.contract import Method
@@ -158,8 +158,10 @@ def estimate_then(
         else:
             request = chosen.want(recording.footage, samples, settings)
         view, pictures = driver.run(request, adaptive=samples is None, states=states)
-        shown = gather(run, view, pictures[0]) if evidence else None
-        info = describe(sampler, view)
+        clock = clock_of(sampler, view)
+        shown = gather(run, view, pictures[0], chosen, clock) if evidence else None
+        info = describe(sampler, view, clock)
+        info["warnings"] += timecode_warnings(clock, start=start, end=end)
         info["settings"] = {
             "method": method.strip().lower() if isinstance(method, str) else chosen.name,
             "samples": samples,

@@ -1,8 +1,10 @@
 """Turning the driver's pictures into a Result, with an account of what was read."""
 
+import re
 from dataclasses import asdict, replace
 from typing import Any
 
+from daskbgi.core.clock_face import ClockFace
 from daskbgi.core.errors import UsageError
 from daskbgi.core.result import LOW_CONFIDENCE, Evidence, Result
 from daskbgi.core.version import __version__
@@ -11,6 +13,7 @@ from daskbgi.engine.samples import Sampler
 from daskbgi.methods.contract import Picture
 from daskbgi.scene import spans
 from daskbgi.sources import Recording
+from daskbgi.sources.clock import parse
 
 
 def result_of(pictures: list[Picture], info: dict[str, Any], evidence: Evidence | None) -> Result:
@@ -64,7 +67,31 @@ def describe_input(name: str, recording: Recording) -> dict[str, Any]:
     return {"name": name, "files": recording.files, **asdict(recording.footage), **facts}
 
 
-def describe(sampler: Sampler, view: Surveyed) -> dict[str, Any]:
+def clock_of(sampler: Sampler, view: Surveyed) -> ClockFace:
+    """Return the clock on which the samples, and what was skipped, are told to people."""
+    recording = sampler.recording
+    times = [*recording.window, *view.samples.clip.times.tolist()]
+    times += [problem.time for problem in sampler.problems if problem.time is not None]
+    names = {time: name for time in times if (name := recording.name_at(time))}
+    return ClockFace(recording.begins, recording.window, recording.footage.rate, names)
+
+
+def timecode_warnings(clock: ClockFace, **asked: object) -> list[str]:
+    """Say what became of a start or an end that looks like a time of day, in dated footage."""
+    warnings = []
+    for option, text in asked.items():
+        if clock.begins and isinstance(text, str) and re.fullmatch(r"\d\d:\d\d(:\d\d)?", text):
+            seconds = parse(text, option)
+            assert isinstance(seconds, float)
+            if not (moment := clock.bounds(seconds)[0])[11:].startswith(text):
+                warnings.append(
+                    f"the {option} {text} counts from the start of the recording, so it is "
+                    f"{moment}: to give a time of day, write it with its date like that"
+                )
+    return warnings
+
+
+def describe(sampler: Sampler, view: Surveyed, clock: ClockFace) -> dict[str, Any]:
     """Return what a result's info says of the input, the samples and the lighting states."""
     clip, states = view.samples.clip, view.scene.states
     recording = sampler.recording
@@ -91,15 +118,15 @@ def describe(sampler: Sampler, view: Surveyed) -> dict[str, Any]:
             }
             for state, label in enumerate(view.scene.labels)
         ],
-        "warnings": [*sampler.warnings, *_notes(view), *view.scene.warnings],
+        "warnings": [*sampler.warnings, *_notes(view, clock), *view.scene.warnings],
     }
 
 
-def _notes(view: Surveyed) -> list[str]:
+def _notes(view: Surveyed, clock: ClockFace) -> list[str]:
     """Word what the survey noted about some of the samples."""
     times = view.samples.clip.times
     return [
         f"{which.sum()} of {len(which)} samples, "
-        f"from {times[which][0]:.0f} s to {times[which][-1]:.0f} s, {text}"
+        f"{clock.phrase(*times[which][[0, -1]].tolist())}, {text}"
         for which, text in view.scene.notes.values()
     ]

@@ -33,6 +33,11 @@ def shown(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
+def without_folders(text: str) -> str:
+    """Return a message in which each absolute path or URL is cut down to its last name."""
+    return re.sub(r"(?<![^\s'\"(=])(\w+:/)?/([^\s/'\"]+/)+(?=[^\s/'\"])", "", text)
+
+
 def reason_of(error: Exception) -> str:
     """Say in a few words why a read failed."""
     if isinstance(error, FileNotFoundError):

@@ -45,10 +45,12 @@ def _percent(share: float | None, digits: int = 0) -> str:
     return "–" if share is None else f"{share:.{digits}%}"
 
 
-def embedded(image: Array, longest: int | None = None, format: str = "jpeg") -> str:
+def embedded(
+    image: Array, longest: int | None = None, format: str = "jpeg", quality: int = 90
+) -> str:
     """Return uint8 pixels as a data URL, shrunk if a side exceeds ``longest``."""
     picture, buffer = Image.fromarray(image), io.BytesIO()
     if longest:
         picture.thumbnail((longest, longest))
-    picture.save(buffer, format, quality=90, subsampling=0)
+    picture.save(buffer, format, quality=quality, subsampling=0)
     return f"data:image/{format};base64,{base64.b64encode(buffer.getvalue()).decode()}"

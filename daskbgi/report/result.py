@@ -1,14 +1,15 @@
 """The page that shows one result and how it came about, and its short form for notebooks."""
 
-import base64
-import zlib
+import re
 from typing import Any
 
 import numpy as np
 
 from daskbgi.core.frames import Array, to_bytes
-from daskbgi.core.result import Evidence, Result
-from daskbgi.report.rendering import embedded, render
+from daskbgi.core.result import Result
+from daskbgi.io.locations import without_folders
+from daskbgi.report.places import places
+from daskbgi.report.rendering import render
 from daskbgi.report.timeline import TimeBar
 
 # Red, green and blue of the tint over uncertain pixels: a colour that scenes seldom have.
@@ -16,30 +17,48 @@ _DOUBT = (255, 0, 140)
 
 
 def result_page(result: Result) -> str:
-    """Return one HTML page that needs no other file.
+    """Return one HTML page that needs no other file, and names no folder.
 
-    The comparisons and the candidates need ``result.evidence``, which ``estimate`` gathers when it
-    is given ``report=``.
+    It needs ``result.evidence``, which ``estimate`` gathers when it is given ``report=``.
     """
-    timeline, evidence = TimeBar(result.info), result.evidence
-    comparisons = []
-    if evidence:
-        comparisons = [(f"frame at {timeline.clock(at)}", frame) for at, frame in evidence.frames]
-        comparisons.insert(0, ("plain median", evidence.median))
+    info, evidence = result.info, result.evidence
+    assert evidence
+    timeline, clock = TimeBar(info, evidence), evidence.clock
+    comparisons = [("plain median", evidence.median)]
+    for number, frame in evidence.frames.items():
+        when = clock.time(float(evidence.times[number]))
+        comparisons.append((when if clock.names else f"frame at {when}", frame))
     return render(
         "result.html",
         result=result,
-        info=result.info,
+        info=info,
+        title=_title(info["input"]["name"]),
+        skipped=[_skipped(problem) for problem in info["read"]["skipped"]],
+        clock=clock,
         timeline=timeline,
         comparisons=comparisons,
         doubt=_doubt(result.confidence),
-        places=evidence and _places(evidence, result.confidence, timeline),
+        places=places(evidence, result.confidence, timeline),
     )
 
 
 def notebook_html(result: Result) -> str:
     """Return an HTML fragment, with no script, of the background and where it is uncertain."""
-    return render("notebook.html", result=result, doubt=_doubt(result.confidence))
+    title = result.info and _title(result.info["input"]["name"])
+    return render("notebook.html", result=result, title=title, doubt=_doubt(result.confidence))
+
+
+def _title(location: str) -> str:
+    """Return the last name in a path or URL. A pattern keeps the folder that it searches."""
+    names = re.split(r"[/\\]", location.rstrip("/\\"))
+    magic = [number for number, name in enumerate(names) if name.startswith("*")]
+    return "/".join(names[max(magic[0] - 1, 0) if magic else -1 :])
+
+
+def _skipped(problem: dict[str, Any]) -> dict[str, Any]:
+    source = problem["source"]
+    reason = without_folders(problem["reason"].replace(source, _title(source)))
+    return problem | {"source": _title(source), "reason": reason}
 
 
 def _doubt(confidence: Array) -> Array:
@@ -47,28 +66,3 @@ def _doubt(confidence: Array) -> Array:
     tint = np.empty((*confidence.shape, 4), np.uint8)
     tint[..., :3], tint[..., 3] = _DOUBT, to_bytes(np.square(1 - confidence) * 220)
     return tint
-
-
-def _places(evidence: Evidence, confidence: Array, timeline: TimeBar) -> dict[str, Any] | None:
-    """Return what the page's script needs to show the candidates of any location."""
-    choices = evidence.choices
-    if choices is None:
-        return None
-    means = confidence
-    for axis, side in enumerate(confidence.shape):
-        starts = np.arange(0, side, choices.block)
-        sizes = np.expand_dims(np.diff(starts, append=side), 1 - axis)
-        means = np.add.reduceat(means, starts, axis) / sizes
-    rows, columns = choices.chosen.shape
-    percent = np.rint(100 * means[:rows, :columns])
-    layers = np.concatenate([percent[None], choices.chosen[None], choices.labels]).astype("<i2")
-    return {
-        "size": confidence.shape,
-        "grid": (rows, columns),
-        "block": int(choices.block),
-        "factor": int(evidence.factor),
-        "layers": base64.b64encode(zlib.compress(layers.tobytes())).decode(),
-        "previews": [embedded(preview) for preview in evidence.previews],
-        "clocks": [timeline.clock(time) for time in evidence.times.tolist()],
-        "positions": [timeline.position(time) for time in evidence.times.tolist()],
-    }

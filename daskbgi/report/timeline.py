@@ -1,53 +1,73 @@
-"""A result's times as people read them, and as positions along a bar."""
+"""A result's samples, and what was skipped, as marks along a bar."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
-from daskbgi.sources.clock import timecode
+import numpy as np
 
-# Seconds: in footage shorter than this, times have decimals so that frames can be told apart.
-_BRIEF = 60
+from daskbgi.core.result import Evidence
+
+# What the timeline calls the samples that the survey noted, by its reason.
+_NOTED = {
+    "blank": "Left out as blank",
+    "damaged": "Left out as damaged",
+    "another view": "Left out as another view",
+    "camera moved slightly": "Aligned, as the camera was slightly moved",
+}
+
+
+class Lane(NamedTuple):
+    """One row of the timeline. Its ``marks`` are in per cent of the bar."""
+
+    title: str
+    style: str
+    total: int
+    marks: list[float]
 
 
 class TimeBar:
-    """The stretch of time that a result's ``info`` covers."""
+    """The stretch of time from a result's first frame or skipped file to its last."""
 
-    def __init__(self, info: dict[str, Any]) -> None:
-        self._info = info
-        self.first, self.last = info["input"]["window"]
-        begins = info["input"]["begins"]
-        self._begins = datetime.fromisoformat(begins) if begins else None
-
-    def clock(self, seconds: float) -> str:
-        """Return the wall-clock time where the footage has one, and else a timecode."""
-        if self._begins:
-            several_days = self.last - self.first > timedelta(days=1).total_seconds()
-            moment = self._begins + timedelta(seconds=seconds)
-            return moment.strftime("%Y-%m-%d %H:%M" if several_days else "%H:%M:%S")
-        if self.last < _BRIEF:
-            return f"{seconds:.2f} s"
-        return timecode(seconds)
+    def __init__(self, info: dict[str, Any], evidence: Evidence) -> None:
+        self._evidence, self.lights = evidence, light_names(info)
+        self._skipped = [one["time"] for one in info["read"]["skipped"] if one["time"] is not None]
+        times = [*evidence.clock.window, *self._skipped]
+        self.first, self.last = min(times), max(times)
 
     def position(self, seconds: float) -> float:
         """Return how far along the bar a time lies, in per cent."""
         share = (seconds - self.first) / (self.last - self.first or 1)
         return round(100 * min(max(share, 0), 1), 1)
 
-    def lanes(self) -> list[tuple[str, str, list[float]]]:
-        """Return the title, the style and the marks' positions of each lane that has marks."""
-        lanes, left = [], set(self._info["read"]["times"])
-        for number, state in enumerate(self._info["states"]):
-            # The listed times are rounded to milliseconds.
-            spans = [(first - 1e-3, last + 1e-3) for first, last in state["spans"]]
-            inside = {time for time in left if any(a <= time <= b for a, b in spans)}
-            title = f"Lighting state {number}" if len(self._info["states"]) > 1 else "Sampled"
-            lanes.append((title, "other" if number else "used", self._marks(inside)))
-            left -= inside
-        lanes.append(("Sampled, but of another view", "warning", self._marks(left)))
-        skipped = (one["time"] for one in self._info["read"]["skipped"] if one["time"] is not None)
-        lanes.append(("Skipped", "error", self._marks(skipped)))
-        return [lane for lane in lanes if lane[2]]
+    def ticks(self) -> list[str]:
+        """Return the times at the ends of the bar and, unless they are names, at its middle."""
+        clock = self._evidence.clock
+        middle = [] if clock.names else [(self.first + self.last) / 2]
+        return [clock.time(seconds) for seconds in (self.first, *middle, self.last)]
 
-    def _marks(self, times: Iterable[float]) -> list[float]:
-        return sorted({self.position(time) for time in times})
+    def lanes(self) -> list[Lane]:
+        """Return each lane that has marks."""
+        times, states = self._evidence.times, self._evidence.states
+        lanes, unexplained = [], states < 0
+        for number, light in enumerate(self.lights):
+            title = f"Samples in the light: {light}" if len(self.lights) > 1 else "Samples"
+            lanes.append(self._lane(title, "other" if number else "used", times[states == number]))
+        for reason, which in self._evidence.notes.items():
+            lanes.append(self._lane(_NOTED.get(reason, reason), "warning", times[which]))
+            unexplained &= ~which
+        lanes.append(self._lane("Left out", "warning", times[unexplained]))
+        lanes.append(self._lane("Skipped as unreadable", "error", self._skipped))
+        return [lane for lane in lanes if lane.marks]
+
+    def _lane(self, title: str, style: str, times: Iterable[float]) -> Lane:
+        marks = [self.position(time) for time in np.asarray(times).tolist()]
+        return Lane(title, style, len(marks), sorted(set(marks)))
+
+
+def light_names(info: dict[str, Any]) -> list[str]:
+    """Return the label of each lighting state, numbered where several have the same."""
+    labels = [state["label"] for state in info["states"]]
+    return [
+        f"{label} {labels[: number + 1].count(label)}" if labels.count(label) > 1 else label
+        for number, label in enumerate(labels)
+    ]

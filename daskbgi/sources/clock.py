@@ -9,13 +9,11 @@ from numbers import Real
 
 import numpy as np
 
+from daskbgi.core.clock_face import EPSILON, timecode
 from daskbgi.core.errors import EmptyWindow, UsageError
 from daskbgi.core.frames import Array
 
 Moment = float | str | date | timedelta | np.datetime64 | np.timedelta64 | None
-
-# Seconds within which two times are one: far below any frame interval, far above rounding.
-EPSILON = 1e-4
 
 
 def offsets(moments: Sequence[datetime], longest: float | None) -> Array:
@@ -30,12 +28,6 @@ def offsets(moments: Sequence[datetime], longest: float | None) -> Array:
     shares = np.minimum(np.diff(distinct, append=math.inf) / counts, longest)
     ranks = np.arange(len(seconds)) - firsts.repeat(counts)
     return (seconds - seconds[0] + ranks * shares.repeat(counts)).round(6)
-
-
-def timecode(seconds: float) -> str:
-    """Write seconds as H:MM:SS.s."""
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
 
 
 def parse(moment: object, option: str) -> float | datetime:
@@ -62,7 +54,7 @@ def _plain(moment: object) -> object:
         return moment if isinstance(moment, datetime) else datetime.combine(moment, time())
     if not isinstance(moment, str):
         return moment
-    if re.fullmatch(r"(\d+:){0,2}(\d+\.?\d*|\.\d+)s?", text := moment.strip()):
+    if re.fullmatch(r"(\d+:){0,2}(\d+\.?\d*|\.\d+)( *s)?", text := moment.strip()):
         fields = reversed(text.removesuffix("s").split(":"))
         return sum(float(field) * 60.0**power for power, field in enumerate(fields))
     return datetime.fromisoformat(text)

@@ -85,6 +85,10 @@ class Recording(ABC):
     def spoiled(self, requests: Sequence[Request], problems: Sequence[Problem]) -> float:
         """Estimate the share of ``footage`` that is unreadable, from what reading those met."""
 
+    def name_at(self, time: float) -> str | None:
+        """Return the name of the frame at so many seconds, if frames have names of their own."""
+        return None
+
     def coverage(
         self, requests: Sequence[Request], problems: Sequence[Problem], read: int
     ) -> float:

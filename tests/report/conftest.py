@@ -19,12 +19,12 @@ def browser():
 def visit(browser):
     """Open a file in an offline browser. A script error or a dialog fails the test."""
     page, faults = browser.new_page(offline=True), []
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(60_000)
     page.on("pageerror", faults.append)
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
 
-    def go(path, width=1280):
-        page.set_viewport_size({"width": width, "height": 800})
+    def go(path, width=1280, height=800):
+        page.set_viewport_size({"width": width, "height": height})
         page.goto(path.as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         return page

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from daskbgi.core.clock_face import timecode
 from daskbgi.core.errors import InputError, Unreadable, UsageError
 from daskbgi.core.frames import Frame
 from daskbgi.core.sampling import ASSUMED_RATE, Footage, Request
@@ -188,7 +189,7 @@ class Watched(Numbered):
         self.problems = []
         for first, last, why in drops:
             last = min(last, watch.seconds)
-            times = f"from {clock.timecode(first)} to {clock.timecode(last)}"
+            times = f"from {timecode(first)} to {timecode(last)}"
             seconds = round(max(last - first, 0), 3)
             self.problems.append(Problem(name, f"no picture {times}: {why}", first, seconds))
             self.lost += seconds

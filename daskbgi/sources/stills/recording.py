@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
 
+from daskbgi.core.clock_face import EPSILON
 from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import Array, Frame
 from daskbgi.core.sampling import ASSUMED_RATE, Footage
@@ -74,6 +76,13 @@ class Stills(Numbered):
             except Unreadable as error:
                 self.problems.append(Problem(shown(self.urls[index]), str(error)))
         raise nothing_readable(name, self.problems)
+
+    def name_at(self, time: float) -> str:
+        number = min(int(np.searchsorted(self.times, time - EPSILON)), len(self.times) - 1)
+        file = self._file(number)
+        first, stop = self.firsts[file : file + 2]
+        name = PurePath(shown(self.urls[file])).name
+        return name if stop - first == 1 else f"{name} page {number - first + 1}"
 
     def _file(self, number: int) -> int:
         return int(np.searchsorted(self.firsts, number, "right")) - 1

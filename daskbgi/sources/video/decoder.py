@@ -9,7 +9,7 @@ import av
 import numpy as np
 from av.video.frame import PictureType
 
-from daskbgi.sources.clock import EPSILON
+from daskbgi.core.clock_face import EPSILON
 from daskbgi.sources.recording import MAX_PIXELS
 from daskbgi.sources.video.demuxer import Demuxer, Packet
 from daskbgi.sources.video.facts import REORDER

@@ -11,10 +11,10 @@ from typing import IO, Any, NamedTuple
 
 import av
 
+from daskbgi.core.clock_face import EPSILON
 from daskbgi.core.errors import Unreadable
 from daskbgi.io.locations import reason_of
 from daskbgi.io.reading import open_file, size_of
-from daskbgi.sources.clock import EPSILON
 from daskbgi.sources.files import extension, headers_of
 from daskbgi.sources.recording import check_size
 from daskbgi.sources.video.facts import UNKNOWN, Key, Mark

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from daskbgi.core.clock_face import EPSILON
 from daskbgi.core.frames import Array
 from daskbgi.core.sampling import ASSUMED_RATE
-from daskbgi.sources.clock import EPSILON
 
 # Seconds without a frame that are a pause in the recording, and not a low frame rate.
 GAP_SECONDS = 10.0

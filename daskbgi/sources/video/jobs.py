@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from daskbgi.core.clock_face import timecode
 from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import Array, Frame
 from daskbgi.io.locations import shown
-from daskbgi.sources.clock import timecode
 from daskbgi.sources.recording import Problem
 from daskbgi.sources.video.demuxer import open_video
 from daskbgi.sources.video.facts import START, VideoFacts

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import av
 import numpy as np
 
+from daskbgi.core.clock_face import timecode
 from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import Array
 from daskbgi.core.sampling import ASSUMED_RATE
-from daskbgi.sources.clock import timecode
 from daskbgi.sources.video.demuxer import RAW_FORMATS, STREAM_FORMATS, Demuxer
 from daskbgi.sources.video.facts import GAP_SECONDS, REORDER, Timing, VideoFacts
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from av.video.frame import PictureType
 
-from daskbgi.sources.clock import EPSILON
+from daskbgi.core.clock_face import EPSILON
 from daskbgi.sources.video.decoder import Damage, Decoded, decode, needed
 from daskbgi.sources.video.demuxer import Demuxer, Packet
 from daskbgi.sources.video.facts import GAP_SECONDS, START, Key

@@ -3,6 +3,7 @@
 import math
 import os
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -88,6 +89,9 @@ class Timeline:
             length = starts[-1] + (final.length if final else 0)
             raise clock.empty_window(name, self.first, length, self.begins)
         self.lost = self._lost(dated) if self.bad else 0.0
+        for index, file in enumerate(files if self.bad else []):
+            if problem := self.bad.get(file.url):
+                self.bad[file.url] = replace(problem, time=float(starts[index]))
         self.files = [files[index] for index in kept]
         self.starts, self.lengths, self.rooms = starts[kept], lengths[kept], rooms[kept]
 

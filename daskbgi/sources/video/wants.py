@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskbgi.sources.clock import EPSILON
+from daskbgi.core.clock_face import EPSILON
 from daskbgi.sources.video.facts import REORDER, Key, VideoFacts
 
 # Frames worth decoding to get the footage's very first or last one: a dozen keyframes' work.
