@@ -15,7 +15,7 @@ from typing import Any
 import click
 
 from daskbgi.cli import commands, options
-from daskbgi.core.errors import DaskbgiError
+from daskbgi.core.errors import DaskbgiError, within_memory
 from daskbgi.core.version import __version__
 
 # New objects between two collections of garbage. The libraries load about half as many.
@@ -33,7 +33,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with within_memory():
+                return super().invoke(ctx)
         except DaskbgiError as error:
             click.echo(f"daskbgi: {error}", err=True)
             ctx.exit(error.exit_code)

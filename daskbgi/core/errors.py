@@ -1,5 +1,9 @@
 """The errors that users see. Each message is one line that names the cause."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class DaskbgiError(Exception):
     """Base of all errors that daskbgi raises on purpose."""
@@ -29,3 +33,17 @@ class SetupError(DaskbgiError):
 
 class Unreadable(Exception):
     """One file gives no picture. The message is the reason, without the file's name."""
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    """Report the ways in which a cap on memory shows itself inside as one InputError."""
+    try:
+        yield
+    except (MemoryError, OSError, RuntimeError, ImportError) as error:
+        refused = isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM
+        if not (refused or "start new thread" in str(error) or "map segment" in str(error)):
+            raise
+        raise InputError(
+            "memory ran out: allow this process more, or use fewer samples or smaller frames"
+        ) from error

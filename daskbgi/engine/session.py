@@ -11,7 +11,7 @@ from typing import Any
 from dask.base import is_dask_collection
 from dask.delayed import Delayed, delayed
 
-from daskbgi.core.errors import UsageError
+from daskbgi.core.errors import UsageError, within_memory
 from daskbgi.core.progress import Stopwatch, bar
 from daskbgi.io.locations import has_password
 from daskbgi.runtime.executors import Executor, executor_for
@@ -79,5 +79,5 @@ class Session:
 @contextmanager
 def session(scheduler: Any, progress: bool) -> Iterator[Session]:
     """Start a session, and end its tasks on leaving."""
-    with executor_for(scheduler) as executor:
+    with within_memory(), executor_for(scheduler) as executor:
         yield Session(executor, progress)

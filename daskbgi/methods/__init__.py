@@ -1,16 +1,29 @@
 """Background methods. They take arrays and return arrays; ``contract`` says which."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from daskbgi.core.errors import SetupError, UsageError
 
 if TYPE_CHECKING:
-    from daskbgi.methods.contract import Method
+    from daskbgi.core.sampling import spread as spread
+    from daskbgi.methods.contract import Method as Method
+    from daskbgi.methods.contract import Picture as Picture
+    from daskbgi.methods.contract import Tile as Tile
+    from daskbgi.methods.contract import stack as stack
 
 NAMES = ("auto", "multipath", "mrf", "median")
 # The group of entry points in which other packages name their methods.
 GROUP = "daskbgi.methods"
+# What the author of a method needs. Imported on first use, so that `--help` does not load NumPy.
+_HOMES = dict.fromkeys(("Method", "Picture", "Tile", "stack"), "methods.contract")
+_HOMES["spread"] = "core.sampling"
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"daskbgi.{_HOMES[name]}"), name)
 
 
 def names() -> list[str]:

@@ -51,9 +51,9 @@ def _group(location: Location, mode: Any) -> Any:
     return zarr.open_group(store_at(os.fspath(location)), mode=mode, zarr_format=3)
 
 
-def store_at(location: str | dict[str, Any]) -> Any:
+def store_at(location: str) -> Any:
     """Name a local folder to zarr as a path, since it would read ``::`` in text as a URL."""
-    return location if isinstance(location, dict) or is_url(location) else Path(location)
+    return location if is_url(location) else Path(location)
 
 
 def stamp_of(location: Location) -> dict[str, Any] | None:

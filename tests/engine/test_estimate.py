@@ -7,6 +7,7 @@ import subprocess
 import sys
 import termios
 import time
+from functools import partial
 
 import imageio.v3 as iio
 import numpy as np
@@ -167,3 +168,26 @@ def test_the_quick_paths_import_nothing_slow(cli, clip, tmp_path, arguments, unw
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "click" in imported
     assert not imported & unwanted
+
+
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("can't start new thread")])
+def test_running_out_of_memory_is_an_input_error(noise, monkeypatch, error):
+    def refuse(*_, **__):
+        raise error
+
+    monkeypatch.setattr("daskbgi.engine.samples.write_parts", refuse)
+    with pytest.raises(daskbgi.InputError, match="memory ran out"):
+        daskbgi.estimate(noise)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="caps the memory as Linux does")
+def test_under_a_memory_cap_the_command_ends_in_one_line(cli, tmp_path):
+    import resource
+
+    for number in range(3):
+        iio.imwrite(tmp_path / f"{number}.jpg", np.full((8000, 8000), 9 * number, np.uint8))
+    cap = partial(resource.setrlimit, resource.RLIMIT_AS, (1 << 30, 1 << 30))
+    done = cli("estimate", tmp_path, "-o", tmp_path / "b.png", preexec_fn=cap)
+    assert done.returncode == 1
+    assert done.stderr.startswith("daskbgi: memory ran out") and done.stderr.count("\n") == 1
