@@ -9,13 +9,15 @@ from typing import NamedTuple
 # stills are the footage and the videos were made from them.
 STILLS_PER_VIDEO = 10
 
-_STILLS = re.compile(
-    "jpg|jpeg|jpe|jfif|png|tif|tiff|bmp|webp|gif|avif|heic|heif|hif|pbm|pgm|ppm|pnm|jp2|j2k|j2c|jpc"
-)
-_VIDEOS = re.compile(
-    "mp4|m4v|m4s|mov|3gp|mkv|webm|avi|ts|mts|m2ts|mpg|mpeg|vob|ps|m2v|h264|264|avc|h265|265|hevc|"
-    "mjpg|mjpeg|dav|flv|wmv|asf|ogv|mxf|nut|y4m|ivf"
-)
+_STILLS = {
+    *("jpg", "jpeg", "jpe", "jfif", "png", "tif", "tiff", "bmp", "webp", "gif", "avif"),
+    *("heic", "heif", "hif", "pbm", "pgm", "ppm", "pnm", "jp2", "j2k", "j2c", "jpc"),
+}
+_MEDIA = _STILLS | {
+    *("mp4", "m4v", "m4s", "mov", "3gp", "mkv", "webm", "avi", "ts", "mts", "m2ts", "mpg", "mpeg"),
+    *("vob", "ps", "m2v", "h264", "264", "avc", "h265", "265", "hevc", "mjpg", "mjpeg", "dav"),
+    *("flv", "wmv", "asf", "ogv", "mxf", "nut", "y4m", "ivf"),
+}
 _LITTER = re.compile(
     # Hidden files, and what disks and NAS shares keep for themselves and often let nobody read.
     r"\..*|@eaDir|__MACOSX|lost\+found|#recycle|#snapshot|\$RECYCLE\.BIN|System Volume Information"
@@ -25,7 +27,7 @@ _LITTER = re.compile(
 
 # What recorders write beside their recordings: Motion's link to its latest picture and its pictures
 # of the moving pixels.
-_BY_PRODUCT = re.compile(r"lastsnap\.\w+|.*-\d{14}(-\d+)?m\.\w+")
+_BY_PRODUCT = re.compile(r"lastsnap\.\w+|[^.]*-\d{14}(-\d+)?m\.\w+")
 _HEADER = re.compile(r"init(-stream\d+)?\.(mp4|m4s)")
 
 
@@ -55,12 +57,12 @@ def is_litter(name: str) -> bool:
 
 def is_media(name: str) -> bool:
     """Tell whether a file of this name, found in a folder, is footage."""
-    return bool(is_still(name) or _VIDEOS.fullmatch(extension(name))) and not is_litter(name)
+    return extension(name) in _MEDIA and not is_litter(name)
 
 
 def is_still(location: str) -> bool:
     """Tell an image from a video by its name."""
-    return _STILLS.fullmatch(extension(location)) is not None
+    return extension(location) in _STILLS
 
 
 def is_by_product(name: str) -> bool:

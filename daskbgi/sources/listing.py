@@ -67,7 +67,7 @@ def in_order(files: Iterable[Segment]) -> list[Segment]:
     if times is None:
         return sorted((file._replace(begins=None) for file in unique), key=_natural)
     unique = [file for file in unique if file.begins]
-    unique += [file._replace(begins=time) for file, time in zip(unknown, times, strict=True)]
+    unique += [Segment(one.url, time, one.size) for one, time in zip(unknown, times, strict=True)]
     dated = [(file.begins.timestamp(), file) for file in unique if file.begins]
     if len({time for time, _ in dated}) < len(dated):  # sorting names is slow, so only for ties
         dated.sort(key=lambda pair: _natural(pair[1]))
@@ -114,8 +114,9 @@ def _listings(folders: list[Place]) -> Iterator[tuple[Place, list[Entry]]]:
 
 def _folder(folder: Place, entries: list[Entry], passed: list[Problem]) -> list[Segment]:
     """Return a folder's own media or that of the folders in it, whichever is the footage."""
+    under = str(folder / "")
     own = [
-        Segment(str(folder / entry.name), size=entry.size)
+        Segment(under + entry.name, None, entry.size)
         for entry in entries
         if not entry.is_folder and is_media(entry.name)
     ]

@@ -15,7 +15,6 @@ from daskbgi.sources.clock import Moment
 from daskbgi.sources.files import (
     STILLS_PER_VIDEO,
     Segment,
-    extension,
     is_by_product,
     is_header,
     is_media,
@@ -136,8 +135,8 @@ def _strays(files: list[Segment], named: set[str]) -> dict[str, str]:
         if url in named and not is_url(url) and not is_media(os.path.basename(url))
     ]
     strays = dict.fromkeys(odd if len(odd) < len(urls) else [], "by its name, it is no footage")
-    names = {url: os.path.basename(url) for url in urls if url not in strays}
-    if any(extension(url) == "m4s" and not is_header(name) for url, name in names.items()):
+    names = {url: url.rpartition("/")[2] for url in urls if url not in strays}
+    if any(name.endswith(".m4s") and not is_header(name) for name in names.values()):
         strays |= {url: "" for url, name in names.items() if is_header(name)}  # read with them
     made = [url for url, name in names.items() if is_by_product(name)]
     if len(made) + len(strays) < len(urls):

@@ -1,9 +1,9 @@
 """The layouts of known recorders, and the times in paths whose layout nobody has named."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from functools import cache
 
 from daskbgi.sources.files import is_still
@@ -49,13 +49,15 @@ PRESETS = {
 }
 UTC_PRESETS = ("frigate",)
 
-_DATE = r"(?<!\d)(?P<Y>(?:19|20)\d\d)[-_./]?(?P<m>\d\d)[-_./]?(?P<d>\d\d)"
+_DATE = r"(?P<Y>(?:19|20)\d\d)(?<!\d{5})[-_./]?(?P<m>\d\d)[-_./]?(?P<d>\d\d)"
 _DAY_FOLDER = _DATE + r"/(?:[^/]+/)*"
 _TWELVE = rf"(?P<I>\d\d?)[-_.:]?(?P<M>\d\d)(?:[-_.:]?(?P<S>\d\d))?[-_\s]?(?P<p>{HALF})(?![a-z])"
 _FRACTION = r"(?:[-.](?P<f>\d{6}|(?<=\.)\d{1,5}(?=Z|[+-]\d\d))|\d{3})?(?!\d)"
 _END = rf"(?:[-_ ]??(?P<z>{ZONE})(?![a-z\d]))?[^/]*$"
-# Ways of writing a time that many recorders share.
+_ANY_DATE = re.compile(r"(19|20)\d\d|1\d{9}|/\d\d/\d\d/")
+# Ways of writing a time, which between them cover every preset.
 _FORMS = [
+    _DATE + r"/(?P<H>\d\d)/[^/]+/(?P<M>\d\d)\.(?P<S>\d\d)\.\w+$(?P<utc>)",  # Frigate
     _DATE + r"[^\d/]{0,4}" + _TWELVE + _END,
     _DATE + r"[^\d/]{0,4}(?P<H>\d\d)[-_.:h]?(?P<M>\d\d)[-_.:m]?(?P<S>\d\d)" + _FRACTION + _END,
     _DAY_FOLDER + _TWELVE + _END,
@@ -111,35 +113,19 @@ def _is_counter(names: list[str], stills: bool) -> bool:
 def _read(path: str, zone: tzinfo | None) -> tuple[datetime, Fields] | None:
     for fields in _readings(path):
         with suppress(ValueError, OverflowError):
-            return start_of(fields, zone), fields
+            return start_of(fields, UTC if "utc" in fields else zone), fields
     return None
 
 
 def _readings(path: str) -> Iterator[Fields]:
-    """Yield what a path may say, likeliest first. Every preset's paths are understood."""
-    for name in UTC_PRESETS:
-        yield from (fields | {"z": "Z"} for fields in _ends(path, templates(name)))
+    """Yield what a path may say, likeliest first."""
+    if not _ANY_DATE.search(path):  # which also saves compiling the rest
+        return
     for form in _forms():
         if match := form.search(path):
-            yield {code: text for code, text in match.groupdict().items() if text}
-    for name in PRESETS:
-        yield from (one for one in _ends(path, templates(name)) if one.keys() & {"H", "I", "s"})
+            yield {code: text for code, text in match.groupdict().items() if text is not None}
 
 
 @cache
 def _forms() -> list[re.Pattern[str]]:
     return [re.compile(form, re.IGNORECASE) for form in _FORMS]
-
-
-def _ends(path: str, layout: Iterable[Template]) -> Iterator[Fields]:
-    """Yield the fields of each template that fits the end of ``path``."""
-    for levels in layout:
-        names = path.rsplit("/", len(levels))[-len(levels) :]
-        fields: Fields = {}
-        for level, name in zip(levels, names, strict=False):
-            if (own := level.match(name)) is None:
-                break
-            fields |= own
-        else:
-            if len(names) == len(levels):
-                yield fields

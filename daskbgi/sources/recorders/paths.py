@@ -127,11 +127,11 @@ def period(fields: Fields, zone: tzinfo) -> tuple[float, float] | None:
 
 
 def _wall_clock(fields: Fields, zone: tzinfo | None) -> tuple[datetime, timedelta]:
-    micro = int(fields.get("f", "").ljust(6, "0"))
+    micro = int(fields["f"].ljust(6, "0")) if "f" in fields else 0
     if "s" in fields:
         moment = datetime.fromtimestamp(int(fields["s"]), UTC)
         return moment.replace(microsecond=micro), _PERIODS["S"]
-    known = fields | ({"Y": f"20{fields['y']}"} if "y" in fields else {})
+    known = {**fields, "Y": f"20{fields['y']}"} if "y" in fields else dict(fields)
     if "j" in known:
         day = datetime.strptime(known["Y"] + known["j"], "%Y%j")
         known |= {"m": str(day.month), "d": str(day.day)}
