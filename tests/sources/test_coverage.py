@@ -35,6 +35,7 @@ def test_unreadable_files(second, tmp_path, name, damage, count, bad):
     assert coverage(paths, samples=48) == pytest.approx(1 - bad / count, abs=0.001)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bad", [range(100, 400), range(200), range(0)])
 def test_a_long_day_is_judged_from_its_samples(second, tmp_path, bad):
     paths = link([second] * 400, tmp_path, frigate)
