@@ -42,9 +42,9 @@ def _silence(undo: ExitStack) -> None:
     for category in (UserWarning, Image.DecompressionBombWarning):
         warnings.filterwarnings("ignore", category=category, module=r"(?#daskbgi)PIL\.")
         undo.callback(_remove_filter, warnings.filters[0])
-    logger = logging.getLogger("tifffile")
-    logger.addFilter(_nothing)
-    undo.callback(logger.removeFilter, _nothing)
+    for logger in map(logging.getLogger, ("tifffile", "PIL.TiffImagePlugin")):
+        logger.addFilter(_nothing)
+        undo.callback(logger.removeFilter, _nothing)
     if set_handler := _libtiff_setter():
         undo.callback(set_handler, set_handler(None))
     # imageio sets this when it reads a GIF.
