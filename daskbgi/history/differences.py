@@ -5,7 +5,6 @@ ground have none, the ground's texture shows through a shadow, and water, leaves
 digits keep their colour while their pattern changes.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +23,12 @@ LEAST_PIXELS = 30
 SPILL = 0.45
 # Share of a thing's outline that only one of the two pictures has.
 OWN_OUTLINE = 0.4
+# Share of a change that is complete within two pixels of a sharp outline, and of one in the sky.
+SHARP, SHARP_IN_SKY = 0.6, 0.9
+# The sky ends above this share of the height, and has at least this level of blue, and this excess.
+HORIZON, SKY_LEVEL, SKY_BLUE = 2 / 3, 90, 8
+# The shares of a region that may be the thing alone, if this much more of their outline is its own.
+CORES, NEATER = (0.35, 0.7), 0.08
 # An edge is one picture's own if it is this many times the other's, and this many levels more.
 OWN_TIMES, OWN_LEVELS = 2.0, 4.0
 # Correlation of fine texture above which both pictures show one surface.
@@ -35,10 +40,15 @@ TEXT_HEIGHT = 0.06
 
 
 class Thing(NamedTuple):
-    """A region that changed. ``lead`` is 1 if all of its outline is new, and -1 if all has gone."""
+    """A region that changed. 
+
+    ``outline`` is the share of its outline that only one picture has. ``lead`` is the share that
+    has come, less the share that has gone.
+    """
 
     mask: Array
     lead: float
+    outline: float
 
 
 def distance(before: Array, after: Array) -> Array:
@@ -52,36 +62,61 @@ def differing(apart: Array, level: float = LEVELS[0]) -> Array:
     return ndimage.binary_fill_holes(mask) if mask.any() else mask
 
 
-def things(before: Array, after: Array) -> Iterator[Thing]:
-    """Yield what came, went or changed between two float (3, rows, columns) in the same light."""
+def things(before: Array, after: Array) -> list[Thing]:
+    """Return what came, went or changed between two float (3, rows, columns) in the same light."""
     apart, size = distance(before, after), np.abs(after - before).max(axis=0)
-    taken = np.zeros(apart.shape, bool)
-    for level in LEVELS:
-        for mask in parts(differing(apart, level) & ~taken, LEAST_PIXELS):
+    found: list[Thing] = []
+    for level in reversed(LEVELS):
+        for mask in parts(differing(apart, level), LEAST_PIXELS):
             mask &= shrunk(mask, 1) | (size > level)
-            if mask.sum() < LEAST_PIXELS:
-                continue
-            box = box_of(mask, 6)
-            lead = _lead(before[:, *box], after[:, *box], mask[box])
-            if lead is not None and not _is_text(mask):
-                taken |= grown(mask, 1)
-                yield Thing(mask, lead)
+            thing = _examined(before, after, mask) if mask.sum() >= LEAST_PIXELS else None
+            cores = [one for one in found if (one.mask & mask).any()]
+            if thing and not _has_neater_core(thing, cores):
+                found = [one for one in found if not (one.mask & mask).any()] + [thing]
+    return [thing for thing in found if not _is_text(thing.mask)]
 
 
-def _lead(before: Array, after: Array, mask: Array) -> float | None:
-    """Return a region's ``Thing.lead``, or None if it is no thing."""
-    size, core = np.abs(after - before).max(axis=0), shrunk(mask, 1)
+def _has_neater_core(whole: Thing, cores: list[Thing]) -> bool:
+    """Tell whether one of the ``cores`` is the thing, and the rest only happens to touch it."""
+    shares = [core.mask.sum() / whole.mask.sum() for core in cores]
+    return sum(shares) < CORES[1] and any(
+        share > CORES[0] and core.outline > whole.outline + NEATER
+        for core, share in zip(cores, shares, strict=True)
+    )
+
+
+def _examined(before: Array, after: Array, region: Array) -> Thing | None:
+    """Return a region as a thing, or None if it is none."""
+    box = box_of(region, 6)
+    pictures, mask = np.stack([before[:, *box], after[:, *box]]), region[box]
+    size, core = np.abs(pictures[1] - pictures[0]).max(axis=0), shrunk(mask, 1)
     around = grown(mask, 3) & ~grown(mask, 1)
     if not (around.any() and core.any()) or np.median(size[around]) > SPILL * np.median(size[core]):
         return None
-    logs = np.log(np.stack([before, after]) + PEDESTAL)
+    logs = np.log(pictures + PEDESTAL)
     ratio = np.median((logs[1] - logs[0])[:, core], axis=1)
     may_be_light = np.ptp(ratio) < MOST_TINT and abs(ratio.mean()) < MOST_SHADE
     if may_be_light and _shared_texture(logs.mean(axis=1), mask) > SAME_TEXTURE:
         return None
-    old, new = _edges(np.stack([before, after]), mask)
-    came, went = (np.mean(a > OWN_TIMES * b + OWN_LEVELS) for a, b in ((new, old), (old, new)))
-    return float(came - went) if came + went >= OWN_OUTLINE or not may_be_light else None
+    across = _across(pictures, mask)
+    old, new = np.abs(across[4] + across[5] - across[0] - across[1]).max(axis=1) / 2
+    change = across[:, 1] - across[:, 0]
+    rise = np.abs(change[2:] - change[:-2]).max(axis=(0, 1))
+    in_sky = box[0].stop < HORIZON * len(region) and _are_clouds(pictures, core, around)
+    sharp = (rise > (SHARP_IN_SKY if in_sky else SHARP) * np.ptp(change, axis=0).max(axis=0)) & (rise > LEVELS[0])
+    came, went = (np.mean(sharp & (a > OWN_TIMES * b + OWN_LEVELS)) for a, b in ((new, old), (old, new)))
+    if came + went < OWN_OUTLINE and (may_be_light or sharp.mean() < OWN_OUTLINE):
+        return None
+    return Thing(region, float(came - went), float(came + went))
+
+
+def _are_clouds(pictures: Array, core: Array, around: Array) -> bool:
+    """Tell whether a region has the colours of sky or cloud in both pictures, and sky around it."""
+    inside, outside = (np.median(pictures[..., mask], axis=2).T for mask in (core, around))
+    return all(
+        (blue > np.maximum(SKY_LEVEL, red + excess)).all()
+        for (red, _, blue), excess in ((inside, -SKY_BLUE), (outside, SKY_BLUE))
+    )
 
 
 def _shared_texture(planes: Array, mask: Array) -> float:
@@ -91,17 +126,14 @@ def _shared_texture(planes: Array, mask: Array) -> float:
     return float(np.sign(fine[:, inner]).prod(axis=0).mean())
 
 
-def _edges(pictures: Array, mask: Array) -> Array:
-    """Return the step of each of some pictures across each pixel of a mask's outline."""
+def _across(pictures: Array, mask: Array) -> Array:
+    """Sample some pictures along lines into a mask: (steps, pictures, 3, pixels of its outline)."""
     rim = mask & ~shrunk(mask, 1)
     inwards = np.array(np.gradient(ndimage.gaussian_filter(mask.astype(np.float32), 1.5)))[:, rim]
     inwards /= np.hypot(*inwards) + 1e-6
     places, last = np.array(np.nonzero(rim)), np.array(mask.shape)[:, None] - 1
-
-    def at(depth: int) -> Array:
-        return pictures[..., *np.rint(places + depth * inwards).astype(int).clip(0, last)]
-
-    return np.abs(at(2) + at(3) - at(-1) - at(-2)).max(axis=1) / 2
+    lines = (np.rint(places + depth * inwards).astype(int).clip(0, last) for depth in range(-2, 6))
+    return np.stack([pictures[..., *line] for line in lines])
 
 
 def _is_text(mask: Array) -> bool:

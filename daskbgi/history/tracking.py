@@ -104,16 +104,20 @@ def follow(
         source[mask], before[:, mask] = number, seen(patch.date)[:, mask]
         sure[mask] = earlier[patch.date].at(day.shape).confidence[mask]
 
-    going, ended = [], []
+    stands = {change: _continued(change, day, seen) for change in belief.open}
     for change in belief.open:
-        if after := _continued(change, day, seen):
-            going.append(after)
+        if change.held and stands[change]:
             mask = grown(change.region.mask(day.shape), MARGIN)
-            before[:, mask] = today[:, mask]
+            before[:, mask] = seen(change.last_seen)[:, mask]
+    found = things(before, today)
+    covered = np.any([nowhere, *(thing.mask for thing in found)], axis=0)
+    going, ended = [], []
+    for change, after in stands.items():
+        if after and covered[change.region.mask(day.shape)].mean() < 0.5:
+            going.append(after)
         else:
             ended.append(change)
 
-    found = list(things(before, today))
     wanted = ~ignore.mask(day.shape) if ignore else ~nowhere
     new = [
         _begun(thing, day, sources[np.bincount(source[thing.mask]).argmax()].date, sure, wanted)
