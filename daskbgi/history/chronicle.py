@@ -5,7 +5,7 @@ pass can be taken up at any day, and the order in which the days were made canno
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from daskbgi.history.days import DayPreview
 from daskbgi.history.masks import Region
@@ -14,6 +14,8 @@ from daskbgi.history.verdicts import Verdict, days_between, judge
 
 # Days after which a picture is too old to measure a day by: the season may have turned.
 LONGEST_GAP = 14
+# Poor days in a row on which a thing is looked for, once a sound day has shown it.
+MOST_PASSED = 3
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,10 @@ def conclude(
     stale = days_between(last.date, day.date) > LONGEST_GAP and last.verdict.used
     verdict = judge(day, usual, last.verdict, nights=rules.nights, stale=stale)
     if not verdict.used:
-        return Conclusion(day.date, verdict, last.belief)
+        belief = last.belief
+        if belief and verdict.status == "poor" and day.label and not day.is_tiny:
+            belief = replace(belief, passed=(*belief.passed, day.date)[-MOST_PASSED:])
+        return Conclusion(day.date, verdict, belief)
     dates = last.belief.dates if last.belief and not verdict.anew else set()
     earlier = {date: found for date in dates if (found := preview_of(date))}
     if not (last.belief and dates) or len(earlier) < len(dates):

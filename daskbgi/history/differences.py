@@ -27,8 +27,10 @@ OWN_OUTLINE = 0.4
 SHARP, SHARP_IN_SKY = 0.6, 0.9
 # The sky ends above this share of the height, and has at least this level of blue, and this excess.
 HORIZON, SKY_LEVEL, SKY_BLUE = 2 / 3, 90, 8
-# The shares of a region that may be the thing alone, if this much more of their outline is its own.
-CORES, NEATER = (0.35, 0.7), 0.08
+# The least share of a region that may be the thing alone, if this much more of its outline is its own.
+CORE, NEATER = 0.3, 0.05
+# Levels by which a cloud stands out at most, once a day's pictures have been put together.
+CLOUD_LEVELS = 70
 # An edge is one picture's own if it is this many times the other's, and this many levels more.
 OWN_TIMES, OWN_LEVELS = 2.0, 4.0
 # Correlation of fine texture above which both pictures show one surface.
@@ -40,10 +42,10 @@ TEXT_HEIGHT = 0.06
 
 
 class Thing(NamedTuple):
-    """A region that changed. 
+    """A region that changed.
 
-    ``outline`` is the share of its outline that only one picture has. ``lead`` is the share that
-    has come, less the share that has gone.
+    ``outline`` is the share of its outline that only one picture has. ``lead`` runs from 1, if
+    only the later picture has that outline and a colour that stands out, to -1 for the earlier.
     """
 
     mask: Array
@@ -77,12 +79,10 @@ def things(before: Array, after: Array) -> list[Thing]:
 
 
 def _has_neater_core(whole: Thing, cores: list[Thing]) -> bool:
-    """Tell whether one of the ``cores`` is the thing, and the rest only happens to touch it."""
-    shares = [core.mask.sum() / whole.mask.sum() for core in cores]
-    return sum(shares) < CORES[1] and any(
-        share > CORES[0] and core.outline > whole.outline + NEATER
-        for core, share in zip(cores, shares, strict=True)
-    )
+    """Tell whether a thing found at a higher level is all there is, and the rest only touches it."""
+    if len(cores) != 1 or cores[0].mask.sum() < CORE * whole.mask.sum():
+        return False
+    return cores[0].outline > whole.outline + NEATER
 
 
 def _examined(before: Array, after: Array, region: Array) -> Thing | None:
@@ -102,12 +102,21 @@ def _examined(before: Array, after: Array, region: Array) -> Thing | None:
     old, new = np.abs(across[4] + across[5] - across[0] - across[1]).max(axis=1) / 2
     change = across[:, 1] - across[:, 0]
     rise = np.abs(change[2:] - change[:-2]).max(axis=(0, 1))
-    in_sky = box[0].stop < HORIZON * len(region) and _are_clouds(pictures, core, around)
-    sharp = (rise > (SHARP_IN_SKY if in_sky else SHARP) * np.ptp(change, axis=0).max(axis=0)) & (rise > LEVELS[0])
-    came, went = (np.mean(sharp & (a > OWN_TIMES * b + OWN_LEVELS)) for a, b in ((new, old), (old, new)))
+    in_sky = box[0].stop < HORIZON * len(region) and np.median(size[core]) < CLOUD_LEVELS
+    in_sky = in_sky and _are_clouds(pictures, core, around)
+    sharp = (rise > (SHARP_IN_SKY if in_sky else SHARP) * np.ptp(change, axis=0).max(axis=0)) & (
+        rise > LEVELS[0]
+    )
+    came, went = (
+        np.mean(sharp & (a > OWN_TIMES * b + OWN_LEVELS)) for a, b in ((new, old), (old, new))
+    )
     if came + went < OWN_OUTLINE and (may_be_light or sharp.mean() < OWN_OUTLINE):
         return None
-    return Thing(region, float(came - went), float(came + went))
+    was, now = np.abs(pictures[..., core].mean(axis=2) - pictures[..., around].mean(axis=2)).max(
+        axis=1
+    )
+    stands_out = (now - was) / (now + was + LEVELS[0])
+    return Thing(region, float(came - went + stands_out) / 2, float(came + went))
 
 
 def _are_clouds(pictures: Array, core: Array, around: Array) -> bool:

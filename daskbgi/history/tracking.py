@@ -57,17 +57,21 @@ class Patch:
 
 @dataclass(frozen=True)
 class Belief:
-    """The scene as it is taken to be: one day with ``patches``, and the changes still ``open``."""
+    """The scene as it is taken to be: one day with ``patches``, and the changes still ``open``.
+
+    ``passed`` are the poor days since then, which may yet tell when a thing came.
+    """
 
     date: str
     patches: tuple[Patch, ...] = ()
     open: tuple[Change, ...] = ()
+    passed: tuple[str, ...] = ()
 
     @property
     def dates(self) -> set[str]:
         """The days that the next one will be compared with."""
         changes = (date for one in self.open for date in (one.before, one.last_seen))
-        return {self.date, *changes, *(patch.date for patch in self.patches)}
+        return {self.date, *self.passed, *changes, *(patch.date for patch in self.patches)}
 
 
 class Followed(NamedTuple):
@@ -124,6 +128,7 @@ def follow(
         for thing in found
         if _is_decided(day.confidence, thing.mask)
     ]
+    new = [_backdated(one, belief.passed, day, seen) for one in new]
     changes = [replace(one, accepted=one.days >= accept_after) for one in going + new]
     held = [one.region.mask(day.shape) for one in changes if one.held and not one.accepted]
     hold = np.any([nowhere, *held, *_seen_better(day, before, sure, found)], axis=0)
@@ -157,6 +162,21 @@ def _continued(change: Change, day: DayPreview, seen: Callable[[str], Array]) ->
     if thing < STILL_THERE * ground:
         return replace(change, last_seen=day.date, days=change.days + 1)
     return None
+
+
+def _backdated(
+    change: Change, passed: tuple[str, ...], day: DayPreview, seen: Callable[[str], Array]
+) -> Change:
+    """Look for a new change on the days that were too poor to be used, such as foggy ones."""
+    mask, today = change.region.mask(), day.image.astype(np.float32)
+    for date in reversed(passed):
+        thing, ground = (
+            distance(one, seen(date))[mask].mean() for one in (today, seen(change.before))
+        )
+        if thing >= STILL_THERE * ground:
+            break
+        change = replace(change, first_seen=date)
+    return change
 
 
 def _begun(thing: Thing, day: DayPreview, before: str, sure: Array, wanted: Array) -> Change:

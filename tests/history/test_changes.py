@@ -53,6 +53,12 @@ def test_a_day_that_could_not_see_the_place_neither_counts_nor_breaks_the_row(da
     assert told(days) == [("appeared", day(1), 2, False)]
 
 
+@pytest.mark.parametrize(("foggy", "first"), [(PARKED, 1), (EMPTY, 2)], ids=["in", "after"])
+def test_a_thing_that_came_in_fog_is_dated_to_that_day(days, foggy, first):
+    days.add(EMPTY, (0.4 * foggy + 120).astype(np.uint8), PARKED)
+    assert days.verdicts[1].status == "poor" and told(days) == [("appeared", day(first), 1, False)]
+
+
 def shadow(image):
     image[VAN] = image[VAN] * (0.5, 0.52, 0.6)
 
