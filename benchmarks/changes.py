@@ -113,9 +113,7 @@ def main(stills: Path, copies: int, seed: int, keep: Path | None) -> None:
         ]
         for camera in cameras
     ]
-    click.echo(
-        markdown(["camera", "days", "events as it is", *kinds], [[*map(str, r)] for r in rows])
-    )
+    click.echo(markdown("Changes", ["camera", "days", "events as it is", *kinds], rows))
     total = sum(results.values(), Counter[str]())
     click.echo(f"found: {total['found']} of {total.total()}")
 

@@ -42,7 +42,7 @@ class Arrival:
 def arrivals(
     size: tuple[int, int], days: list[str], pattern: Array, count: int, seed: int
 ) -> list[Arrival]:
-    """Return things side by side. Half are painted, and half are cut from the picture ``pattern``."""
+    """Return things side by side. Half are painted, and half tinted cuttings of ``pattern``."""
     random, (rows, columns), found = np.random.default_rng(seed), size, []
     for number in range(count):
         rounded = random.random() < 0.5

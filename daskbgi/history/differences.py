@@ -27,7 +27,7 @@ OWN_OUTLINE = 0.4
 SHARP, SHARP_IN_SKY = 0.6, 0.9
 # The sky ends above this share of the height, and has at least this level of blue, and this excess.
 HORIZON, SKY_LEVEL, SKY_BLUE = 2 / 3, 90, 8
-# The least share of a region that may be the thing alone, if this much more of its outline is its own.
+# Least share of a region that may be the thing alone, if this much more of its outline is its own.
 CORE, NEATER = 0.3, 0.05
 # Levels by which a cloud stands out at most, once a day's pictures have been put together.
 CLOUD_LEVELS = 70
@@ -79,7 +79,7 @@ def things(before: Array, after: Array) -> list[Thing]:
 
 
 def _has_neater_core(whole: Thing, cores: list[Thing]) -> bool:
-    """Tell whether a thing found at a higher level is all there is, and the rest only touches it."""
+    """Tell whether what a higher level found is the thing, and the rest only touches it."""
     if len(cores) != 1 or cores[0].mask.sum() < CORE * whole.mask.sum():
         return False
     return cores[0].outline > whole.outline + NEATER
