@@ -79,11 +79,10 @@ class Auto:
         if maps:
             cells[list(maps)] = light.cells_of([pictures[index] for index in maps])
         lights = light.fit(cells, light.cells_of([picture])[0])
-        background = light.tones(picture)
-        samples = spread(len(pictures), SAMPLES).tolist()
-        rests = np.stack([lights[n].removed(pictures[n], background) for n in samples])
-        scenery = learn(background, self._variances[state], rests, len(pictures), self._settings)
-        del rests
-        for index, (frame, lit) in enumerate(zip(pictures, lights, strict=True)):
-            mask = scenery.find(lit.removed(frame, scenery.background)).mask
+        lit = list(zip(pictures, lights, strict=True))
+        samples = [lit[index] for index in spread(len(lit), SAMPLES)]
+        variance = self._variances[state]
+        scenery = learn(light.tones(picture), variance, samples, len(lit), self._settings)
+        for index, frame in enumerate(lit):
+            mask = scenery.find(*frame).mask
             yield steadying.put_back(mask, maps[index]) if index in maps else mask

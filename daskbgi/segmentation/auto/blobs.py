@@ -27,13 +27,13 @@ def agreed(scores: Array) -> Array:
 
 def numbered(mask: Array) -> tuple[Array, int]:
     """Number the connected parts of a mask from 1, and count them."""
-    return ndimage.label(mask, _DIAGONALS)
+    return ndimage.label(mask, _DIAGONALS, np.intp)
 
 
 def solid(mask: Array, contrast: Array) -> Array:
     """Close a mask's cracks, fill its holes, and trim the blur from its outline."""
     mask = mask | erode(dilate(np.pad(mask, 1), 1), 1)[1:-1, 1:-1]
-    gaps, count = ndimage.label(~mask)
+    gaps, count = ndimage.label(~mask, output=np.intp)
     if count > 1:
         small = np.bincount(gaps.ravel()) < HOLE * np.count_nonzero(mask)
         small[np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1]])] = False

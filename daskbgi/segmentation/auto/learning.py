@@ -11,12 +11,15 @@ import numpy as np
 from daskbgi.core.frames import Array
 from daskbgi.segmentation.auto import shadows
 from daskbgi.segmentation.auto.filters import dilate, mean
+from daskbgi.segmentation.auto.light import Light
 from daskbgi.segmentation.auto.scenery import PAIRS, Scenery
 
 # Rounds of finding the objects and measuring the rest. The second lets in more of swaying leaves.
 ROUNDS = 2
-# The most that a first guess may take each tone's standard deviation to be: more is a crowd.
-WILDEST = np.array([0.2, 0.04, 0.04], np.float32)[:, None, None]
+# Times the given variance with which they start: that is of the samples which agreed best.
+WIDER = 2.0
+# Levels beyond which a guessed standard deviation is that of a crowd, and not of the scenery.
+WILDEST = 20.0
 # The variance of each tone, for a variance of 1 in R, G and B. Most variation is of brightness.
 TONE_SHARES = np.array([0.7, 0.1, 0.1], np.float32)[:, None, None]
 
@@ -30,7 +33,7 @@ class Settings(NamedTuple):
 
 
 def learn(
-    background: Array, variance: Array | None, rests: Array, frames: int, settings: Settings
+    background: Array, variance: Array | None, samples: list[tuple[Array, Light]], frames: int, settings: Settings
 ) -> Scenery:
     """Return the scenery of a stretch.
 
@@ -40,22 +43,23 @@ def learn(
         Tones (3, rows, columns).
     variance
         (rows, columns) in squared levels, or None to go by the samples alone.
-    rests
-        (samples, 3, rows, columns): how some of the frames differ from the relit background.
+    samples
+        Some of the frames, each with its light.
     frames
         How many frames those samples stand for.
     """
+    rests = np.stack([light.removed(picture, background) for picture, light in samples])
     rules = settings.threshold, settings.watched
     given = np.zeros((len(PAIRS), *background.shape[1:]), np.float32)
-    if variance is not None:
-        given[:3] = variance * np.exp(-2 * background[0]) * TONE_SHARES
-    guess = given.copy()
-    guess[:3] = np.maximum(given[:3], _two_sided(rests))
+    brightness = np.exp(background[:1])
+    if variance is None:
+        variance = _restlessness(rests[:, 0] * brightness)
+    given[:3] = mean(variance, 1) / brightness**2 * TONE_SHARES
+    guess = given * WIDER
     kept = np.zeros(shadows.DEPTHS, np.float32)
     scenery = Scenery(background, guess, guess[0] / 2, kept, *rules)
-    shift = np.zeros_like(background)
     for round_left in reversed(range(ROUNDS)):
-        findings = [scenery.find(rest - shift, final=False) for rest in rests]
+        findings = [scenery.find(*sample, final=False) for sample in samples]
         empty = np.stack([~dilate(finding.mask, 1, 2) for finding in findings])
         # Where objects are the rule, the gaps between them are likely to be missed objects.
         seen = empty.mean(axis=0, dtype=np.float32)
@@ -67,23 +71,19 @@ def learn(
         if not round_left:
             # Shadows were not known until now, so that they and what resembles them stay unlearned.
             kept = shadows.tally(np.mean([finding.votes for finding in findings], axis=0))
-            if variance is not None:
-                covariance += (1 - mean(learned, 1, 3)) * (given - covariance)
+            covariance += (1 - mean(learned, 1, 3)) * (given - covariance)
         scenery = Scenery(background + shift, covariance, noise, kept, *rules)
     return scenery
 
 
-def _two_sided(rests: Array) -> Array:
-    """Guess each tone's variance from the side on which the samples stray less.
+def _restlessness(levels: Array) -> Array:
+    """Guess the variance from how far samples stray from the background and from each other.
 
-    Water and leaves stray to both sides of the background, and a standing object to one.
+    Water and leaves do both. A standing object does only the first.
     """
-    # Extremes of a few samples each, and the milder of those, pass over a stray object.
-    parts = [rests[start::3] for start in range(min(3, len(rests)))]
-    below = np.max([part.min(axis=0) for part in parts], axis=0)
-    above = np.min([part.max(axis=0) for part in parts], axis=0)
-    reach = np.maximum(np.minimum(-below, above), 0)
-    return np.minimum(mean(5 * reach * reach, 1, 2), WILDEST**2)
+    strays, steps = np.square(levels), np.square(levels - np.roll(levels, 1, axis=0))
+    stray, step = (np.sort(squares, axis=0)[(len(levels) - 1) // 2] for squares in (strays, steps))
+    return np.minimum(np.minimum(2 * stray, step / 2), WILDEST**2)
 
 
 def _moments(rests: Array, shift: Array, weights: Array) -> tuple[Array, Array]:

@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from daskbgi.core.frames import Array, Colour
-from daskbgi.segmentation.auto.sizes import shrink
 
 # Levels added to the brightness, so that noise in the dark does not look like a large change.
 PEDESTAL = 32.0
-# Pixels a side of the cells on which light is measured: small enough for the gaps in a crowd.
+# Pixels a side of the cells on which light is measured.
 CELL = 8
 # Cells over which the light is smoothed, pass by pass. The last is wider than a soft shadow's edge.
 REACHES = (8.0, 4.0, 2.5)
@@ -61,8 +60,12 @@ def tones(pictures: Array) -> Array:
 
 
 def cells_of(pictures: list[Array]) -> Array:
-    """Return the tones of the cells of uint8 pictures, as (pictures, 3, rows, columns)."""
-    return tones(np.stack([shrink(picture, CELL) for picture in pictures]))
+    """Return the tones of the cells of uint8 pictures, as (pictures, 3, rows, columns).
+
+    The pixel in the middle stands for a cell: in a crowd, a mean would mix ground and people.
+    """
+    rows, columns = (np.minimum(np.arange(0, n, CELL) + CELL // 2, n - 1) for n in pictures[0].shape[1:])
+    return tones(np.stack([picture[:, rows].take(columns, axis=2) for picture in pictures]))
 
 
 def nearest(cells: Array, backgrounds: Array) -> Array:

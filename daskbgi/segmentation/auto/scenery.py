@@ -7,14 +7,14 @@ import numpy as np
 from daskbgi.core.frames import Array
 from daskbgi.segmentation.auto import blobs, shadows
 from daskbgi.segmentation.auto.filters import erode, mean, total
-from daskbgi.segmentation.auto.light import WORTH
+from daskbgi.segmentation.auto.light import WORTH, Light
 from daskbgi.segmentation.auto.shadows import Likeness, Texture
 
 # The pairs of tones whose covariances are kept.
 PAIRS = ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2))
 # Levels of noise in each tone that are always allowed for, since codecs hide noise and then jump,
 # and the share of the brightness that is allowed besides, for faint shade.
-FLOOR_LEVELS = np.array([2.8, 1.8, 1.8], np.float32)[:, None, None]
+FLOOR_LEVELS = np.array([2.2, 1.5, 1.5], np.float32)[:, None, None]
 FLOOR_SHARE = np.array([0.018, 0.011, 0.011], np.float32)[:, None, None]
 # Log brightness under which detail is rounding.
 FAINT = 0.004
@@ -23,7 +23,7 @@ DENSE, MARGIN = 4, 8
 # Times the threshold by which a pixel stands out from all that stirs around it, such as leaves.
 CLEAR = 4 / 3
 # Times the threshold at which a pixel needs no support from those around it.
-STARK = 3.0
+STARK = 4.0
 # Pixels that stand out clearly, which an object needs. A stark one counts for several.
 LEAST, STARK_WORTH = 16, 4
 # Correlation at which a pixel on an outline follows an edge that the background has too.
@@ -76,15 +76,17 @@ class Scenery:
         self._whitening = _whitening(*variances, *covariance[3:]) / np.float32(threshold)
         if watched is not None:
             self._whitening *= watched
-        self._stir = mean((variances * WORTH**2).sum(axis=0), 1, 3, 9) * np.float32(threshold**2)
+        stir = mean((covariance[:3] * WORTH**2).sum(axis=0), 1, 3, 9) + floor[0]
+        self._stir = stir * np.float32(threshold**2)
         detail = shadows.detail_of(background[0])
-        self._texture = Texture(detail, shadows.energy_of(detail * detail), noise + FAINT**2)
+        self._texture = Texture(background, detail, shadows.energy_of(detail * detail), noise + FAINT**2)
 
-    def find(self, rest: Array, *, final: bool = True) -> Finding:
-        """Find the objects in a frame whose tones differ by ``rest`` from the relit background.
+    def find(self, picture: Array, light: Light, *, final: bool = True) -> Finding:
+        """Find the objects in a uint8 RGB frame (3, rows, columns), seen in this light.
 
         While the scenery is being learned, outlines are left rough, and shadows are voted on.
         """
+        rest = light.removed(picture, self.background)
         mask, votes = np.zeros(rest.shape[1:], bool), np.zeros((2, shadows.DEPTHS))
         distance = self._distance(rest)
         changed = distance > 1
@@ -92,9 +94,9 @@ class Scenery:
         if window is None:
             return Finding(mask, votes)
         rest, changed = np.ascontiguousarray(rest[:, *window]), changed[window]
-        texture = Texture(*(np.ascontiguousarray(plane[window]) for plane in self._texture))
+        texture = Texture(*(np.ascontiguousarray(plane[..., *window]) for plane in self._texture))
         pixels = np.flatnonzero(changed)
-        likeness = shadows.compare(rest, texture, pixels)
+        likeness = shadows.compare(rest, light.contrast.item(0), texture, pixels)
         if not final:
             votes = shadows.votes(likeness, erode(changed, 1).take(pixels))
 

@@ -11,6 +11,8 @@ import numpy as np
 
 from daskbgi.core.frames import Array
 from daskbgi.segmentation.auto.filters import mean
+from daskbgi.segmentation.auto.light import PEDESTAL
+PALE=1
 
 # Changes of log brightness that vote apart: their number and their step.
 DEPTHS, STEP = 32, 0.1
@@ -18,7 +20,7 @@ DEPTHS, STEP = 32, 0.1
 TINT, TINT_BY_DEPTH = 0.015, 0.035
 # Correlation with the background's texture at which a change is as likely light as not. It is
 # low, since noise and compression leave little texture in a shadow.
-KEPT = 0.3
+KEPT = 0.26
 # Correlation over which that likelihood rises from 0 to 1.
 DOUBT = 0.25
 # How much a pixel's own surroundings count beside the vote, where they have texture.
@@ -26,12 +28,15 @@ OWN = 0.3
 # Pixels a frame that a depth needs for its vote to count half.
 QUORUM = 3.0
 # Times the background's detail, in energy, beyond which a frame's detail is something new.
-NEW = 8.0
+NEW = 4.0
+# Times the detail of a frame, in energy, beyond which the background has an edge that is gone.
+FADED = 6.0
 
 
 class Texture(NamedTuple):
-    """The detail of a background: its values, their local energy, and that of their noise."""
+    """A background's tones, their detail, its local energy, and that of its noise."""
 
+    tones: Array
     detail: Array
     energy: Array
     noise: Array
@@ -58,18 +63,24 @@ def energy_of(values: Array) -> Array:
     return mean(values, 1, 1)
 
 
-def compare(rest: Array, texture: Texture, pixels: Array) -> Likeness:
+def compare(rest: Array, contrast: float, texture: Texture, pixels: Array) -> Likeness:
     """Measure a frame that differs from the background by ``rest``, at some flat indices."""
-    seen = detail_of(rest[0]) + texture.detail
+    seen = detail_of(rest[0]) + contrast * texture.detail
     own, shared = (energy_of(seen * other).take(pixels) for other in (seen, texture.detail))
     known, noise = texture.energy.take(pixels), texture.noise.take(pixels)
     brightness, blue, red = (plane.take(pixels) for plane in rest)
+    # The pedestal does not dim with the rest, so shade alone makes a strong colour's tones paler.
+    level, *colour = (plane.take(pixels) for plane in texture.tones)
+    paling = PEDESTAL * (1 - np.exp(-brightness)) / np.maximum(np.exp(level) - PEDESTAL, 8)
+    blue, red = blue - PALE * paling * colour[0], red - PALE * paling * colour[1]
     tint = np.sqrt(blue * blue + red * red) / (TINT + TINT_BY_DEPTH * np.abs(brightness))
+    # Light changes the strength of a texture only so much. A faint trace of it counts for little.
+    norm = np.sqrt(np.maximum(own, known / FADED) * np.maximum(known, own / NEW) + 1e-12)
     return Likeness(
-        shared / np.sqrt((own + 1e-6) * (known + 1e-6)),
+        shared / norm,
         known / (known + noise),
         (known + noise) / (own + known + noise),
-        known > 2 * own + 4 * noise,
+        known > FADED * (own + noise),
         np.clip(2 - tint, 0, 1),
         np.clip(brightness / STEP + DEPTHS / 2, 0, DEPTHS - 1).astype(np.intp),
     )
@@ -90,7 +101,7 @@ def tally(mean_votes: Array) -> Array:
 
 def only_light(likeness: Likeness, kept_by_depth: Array) -> Array:
     """Return how likely each pixel's change is one of light, from 0 to 1."""
-    kept = kept_by_depth.take(likeness.depth) * np.minimum(NEW * likeness.plain, 1)
+    kept = kept_by_depth.take(likeness.depth)
     kept += (likeness.correlation - kept) * likeness.textured * OWN
     kept = np.maximum(kept, likeness.correlation * likeness.textured - KEPT)
     return np.clip((kept - KEPT) / DOUBT + 0.5, 0, 1) * likeness.untinted

@@ -51,10 +51,11 @@ def enlarge(mask: Array, factor: int, size: tuple[int, ...]) -> Array:
     padded = np.pad(mask, 1, "edge").view(np.uint8)
     lines = (padded[:, :-2] + 2 * padded[:, 1:-1] + 4 * padded[:, 2:]).astype(np.uint16)
     around = (lines[:-2] + 8 * lines[1:-1] + 64 * lines[2:]).ravel()
-    near = np.flatnonzero(around > 0)
+    edge = np.flatnonzero((around > 0) & (around < 511))
     # A row of a square is moved as one item, which is much faster than moving its pixels.
-    large = np.zeros((rows, factor, columns), f"V{factor}")
-    large[near // columns, :, near % columns] = _squares(factor)[around[near]]
+    squares = _squares(factor)
+    large = squares[[0, 511], 0].take(mask.view(np.uint8)[:, None]).repeat(factor, axis=1)
+    large[edge // columns, :, edge % columns] = squares[around[edge]]
     return large.view(bool).reshape(rows * factor, -1)[: size[0], : size[1]]
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from daskbgi.core.frames import Array
 from daskbgi.core.preview import preview_factor
 from daskbgi.scene.cells import CELL, MATCH, cut, detail
-from daskbgi.scene.registration.alignment import Template
+from daskbgi.scene.registration.alignment import SURE, Template
 from daskbgi.scene.registration.warping import IDENTITY, distance, invert, warp
 from daskbgi.segmentation.auto.sizes import shrink
 
@@ -29,32 +29,37 @@ def steady(frames: list[Array], background: Array) -> dict[int, Array]:
         return {}
     template = Template(detail(shrink(background, factor)[None])[0])
 
-    def doubtful(indices: list[int]) -> dict[int, Array]:
-        found: dict[int, Array] = {}
-        for start in range(0, len(indices), BATCH):
-            some = indices[start : start + BATCH]
-            details = detail(np.stack([shrink(frames[index], factor) for index in some]))
-            reading = template.read(cut(details))
-            moved = distance(template.fit(reading)[0], IDENTITY, template.shape) > MOVED
-            lost = (reading.likeness > MATCH).sum(axis=1) < template.textured.sum() / 3
-            found |= {some[n]: details[n] for n in np.flatnonzero(moved | lost).tolist()}
-        return found
-
     maps: dict[int, Array] = {}
     seen: set[int] = set()
     indices = sorted({*range(0, len(frames), STRIDE), len(frames) - 1})
     while indices:
-        seen.update(indices)
-        for index, picture in doubtful(indices).items():
-            found = template.align(picture, REACH)
+        batch, indices = indices[:BATCH], indices[BATCH:]
+        details = detail(np.stack([shrink(frames[index], factor) for index in batch]))
+        shaking = bool(maps)
+        for number in _doubtful(template, details, shaking):
+            found = template.align(details[number], REACH)
             if found and distance(found.matrix, IDENTITY, template.shape) > MOVED:
-                maps[index] = found.matrix * [1, 1, factor]
+                maps[batch[number]] = found.matrix * [1, 1, factor]
+        # A frame that was passed over before the shake was known deserves a second look.
+        seen.update(batch if shaking or not maps else maps)
         near = {other for index in maps for other in range(index - STRIDE + 1, index + STRIDE)}
-        indices = sorted(near.intersection(range(len(frames))) - seen)
+        indices = sorted({*indices, *near.intersection(range(len(frames)))} - seen)
     for index, matrix in maps.items():
-        moved = np.stack([warp(plane, matrix, plane.shape) for plane in frames[index]])
-        frames[index] = moved
+        frames[index] = np.stack([warp(plane, matrix, plane.shape) for plane in frames[index]])
     return maps
+
+
+def _doubtful(template: Template, details: Array, shaking: bool) -> list[int]:
+    """Pick the frames that are worth aligning, which takes ten times as long as this look."""
+    reading = template.read(cut(details))
+    maps, errors = template.fit(reading)
+    moved = distance(maps, IDENTITY, template.shape) > np.maximum(MOVED, SURE * errors)
+    matched = (reading.likeness > MATCH).sum(axis=1)
+    lost = matched < template.textured.sum() / 3
+    if not shaking:
+        # Water or a crowd matches poorly all the time, so only the worst frames are tried.
+        lost &= (matched < matched.max() / 3) | (np.arange(len(matched)) == matched.argmin())
+    return np.flatnonzero(moved | lost).tolist()
 
 
 def put_back(mask: Array, matrix: Array) -> Array:
