@@ -33,7 +33,11 @@ class Settings(NamedTuple):
 
 
 def learn(
-    background: Array, variance: Array | None, samples: list[tuple[Array, Light]], frames: int, settings: Settings
+    background: Array,
+    variance: Array | None,
+    samples: list[tuple[Array, Light]],
+    frames: int,
+    settings: Settings,
 ) -> Scenery:
     """Return the scenery of a stretch.
 

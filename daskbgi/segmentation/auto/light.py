@@ -64,7 +64,9 @@ def cells_of(pictures: list[Array]) -> Array:
 
     The pixel in the middle stands for a cell: in a crowd, a mean would mix ground and people.
     """
-    rows, columns = (np.minimum(np.arange(0, n, CELL) + CELL // 2, n - 1) for n in pictures[0].shape[1:])
+    rows, columns = (
+        np.minimum(np.arange(0, n, CELL) + CELL // 2, n - 1) for n in pictures[0].shape[1:]
+    )
     return tones(np.stack([picture[:, rows].take(columns, axis=2) for picture in pictures]))
 
 

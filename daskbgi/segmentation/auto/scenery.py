@@ -79,7 +79,8 @@ class Scenery:
         stir = mean((covariance[:3] * WORTH**2).sum(axis=0), 1, 3, 9) + floor[0]
         self._stir = stir * np.float32(threshold**2)
         detail = shadows.detail_of(background[0])
-        self._texture = Texture(background, detail, shadows.energy_of(detail * detail), noise + FAINT**2)
+        energy, tint = shadows.energy_of(detail * detail), np.sqrt(variances[1:].mean(axis=0))
+        self._texture = Texture(detail, energy, noise + FAINT**2, tint)
 
     def find(self, picture: Array, light: Light, *, final: bool = True) -> Finding:
         """Find the objects in a uint8 RGB frame (3, rows, columns), seen in this light.
@@ -94,7 +95,7 @@ class Scenery:
         if window is None:
             return Finding(mask, votes)
         rest, changed = np.ascontiguousarray(rest[:, *window]), changed[window]
-        texture = Texture(*(np.ascontiguousarray(plane[..., *window]) for plane in self._texture))
+        texture = Texture(*(np.ascontiguousarray(plane[window]) for plane in self._texture))
         pixels = np.flatnonzero(changed)
         likeness = shadows.compare(rest, light.contrast.item(0), texture, pixels)
         if not final:

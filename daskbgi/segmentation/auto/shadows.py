@@ -11,22 +11,23 @@ import numpy as np
 
 from daskbgi.core.frames import Array
 from daskbgi.segmentation.auto.filters import mean
-from daskbgi.segmentation.auto.light import PEDESTAL
-PALE=1
 
 # Changes of log brightness that vote apart: their number and their step.
 DEPTHS, STEP = 32, 0.1
-# Tones by which light may change a colour, and how much more for each unit of log brightness.
-TINT, TINT_BY_DEPTH = 0.015, 0.035
+# How far light may change a colour: in standard deviations of its noise, and further in tones for
+# each unit of log brightness.
+NOISY, TINT = 1.3, 0.035
 # Correlation with the background's texture at which a change is as likely light as not. It is
 # low, since noise and compression leave little texture in a shadow.
-KEPT = 0.26
+KEPT = 0.22
 # Correlation over which that likelihood rises from 0 to 1.
 DOUBT = 0.25
 # How much a pixel's own surroundings count beside the vote, where they have texture.
 OWN = 0.3
 # Pixels a frame that a depth needs for its vote to count half.
-QUORUM = 3.0
+QUORUM = 5.0
+# Steps of darkening that count as shade on a plain surface, if they bring no detail of their own.
+SOFT = 3
 # Times the background's detail, in energy, beyond which a frame's detail is something new.
 NEW = 4.0
 # Times the detail of a frame, in energy, beyond which the background has an edge that is gone.
@@ -34,12 +35,12 @@ FADED = 6.0
 
 
 class Texture(NamedTuple):
-    """A background's tones, their detail, its local energy, and that of its noise."""
+    """A background's detail, its local energy, that of its noise, and the noise of its colour."""
 
-    tones: Array
     detail: Array
     energy: Array
     noise: Array
+    tint: Array
 
 
 class Likeness(NamedTuple):
@@ -69,11 +70,8 @@ def compare(rest: Array, contrast: float, texture: Texture, pixels: Array) -> Li
     own, shared = (energy_of(seen * other).take(pixels) for other in (seen, texture.detail))
     known, noise = texture.energy.take(pixels), texture.noise.take(pixels)
     brightness, blue, red = (plane.take(pixels) for plane in rest)
-    # The pedestal does not dim with the rest, so shade alone makes a strong colour's tones paler.
-    level, *colour = (plane.take(pixels) for plane in texture.tones)
-    paling = PEDESTAL * (1 - np.exp(-brightness)) / np.maximum(np.exp(level) - PEDESTAL, 8)
-    blue, red = blue - PALE * paling * colour[0], red - PALE * paling * colour[1]
-    tint = np.sqrt(blue * blue + red * red) / (TINT + TINT_BY_DEPTH * np.abs(brightness))
+    allowed = NOISY * texture.tint.take(pixels) + TINT * np.abs(brightness)
+    tint = np.sqrt(blue * blue + red * red) / allowed
     # Light changes the strength of a texture only so much. A faint trace of it counts for little.
     norm = np.sqrt(np.maximum(own, known / FADED) * np.maximum(known, own / NEW) + 1e-12)
     return Likeness(
@@ -87,9 +85,9 @@ def compare(rest: Array, contrast: float, texture: Texture, pixels: Array) -> Li
 
 
 def votes(likeness: Likeness, voting: Array) -> Array:
-    """Return for each depth the correlation that was found and that light would give, summed."""
+    """Return for each depth the weighted sum of the correlations, and that of the weights."""
     say = voting * likeness.plain * likeness.textured * likeness.untinted
-    sums = say * likeness.correlation, say * np.sqrt(likeness.textured)
+    sums = say * likeness.correlation, say
     return np.array([np.bincount(likeness.depth, one, DEPTHS) for one in sums])
 
 
@@ -104,4 +102,6 @@ def only_light(likeness: Likeness, kept_by_depth: Array) -> Array:
     kept = kept_by_depth.take(likeness.depth)
     kept += (likeness.correlation - kept) * likeness.textured * OWN
     kept = np.maximum(kept, likeness.correlation * likeness.textured - KEPT)
+    soft = (likeness.depth < DEPTHS // 2) & (likeness.depth >= DEPTHS // 2 - SOFT)
+    kept = np.maximum(kept, soft * likeness.plain * (1 - likeness.textured))
     return np.clip((kept - KEPT) / DOUBT + 0.5, 0, 1) * likeness.untinted

@@ -1,5 +1,7 @@
 """Bringing the frames of a shaking camera into line with the background, and their masks back."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from daskbgi.core.frames import Array
@@ -12,7 +14,9 @@ from daskbgi.segmentation.auto.sizes import shrink
 # Share of the picture by which a frame may have moved.
 REACH = 0.15
 # Preview pixels of movement from which a frame is resampled. The model learns less as noise.
-MOVED = 0.15
+MOVED = 0.25
+# Preview pixels up to which the first look measures a movement well, if half the cells match.
+SLIGHT = 0.7
 # Frames from one that is measured to the next, for as long as the camera is still.
 STRIDE = 4
 # Frames that are measured at once, which keeps their memory small.
@@ -36,10 +40,8 @@ def steady(frames: list[Array], background: Array) -> dict[int, Array]:
         batch, indices = indices[:BATCH], indices[BATCH:]
         details = detail(np.stack([shrink(frames[index], factor) for index in batch]))
         shaking = bool(maps)
-        for number in _doubtful(template, details, shaking):
-            found = template.align(details[number], REACH)
-            if found and distance(found.matrix, IDENTITY, template.shape) > MOVED:
-                maps[batch[number]] = found.matrix * [1, 1, factor]
+        for number, matrix in _movements(template, details, shaking):
+            maps[batch[number]] = matrix * [1, 1, factor]
         # A frame that was passed over before the shake was known deserves a second look.
         seen.update(batch if shaking or not maps else maps)
         near = {other for index in maps for other in range(index - STRIDE + 1, index + STRIDE)}
@@ -49,17 +51,28 @@ def steady(frames: list[Array], background: Array) -> dict[int, Array]:
     return maps
 
 
-def _doubtful(template: Template, details: Array, shaking: bool) -> list[int]:
-    """Pick the frames that are worth aligning, which takes ten times as long as this look."""
+def _movements(template: Template, details: Array, shaking: bool) -> Iterator[tuple[int, Array]]:
+    """Yield the number and the map of each frame that has moved.
+
+    A first look at all of them spares most the full search, which takes ten times as long.
+    """
     reading = template.read(cut(details))
     maps, errors = template.fit(reading)
-    moved = distance(maps, IDENTITY, template.shape) > np.maximum(MOVED, SURE * errors)
+    moves = distance(maps, IDENTITY, template.shape)
+    moved = moves > np.maximum(MOVED, SURE * errors)
     matched = (reading.likeness > MATCH).sum(axis=1)
     lost = matched < template.textured.sum() / 3
     if not shaking:
         # Water or a crowd matches poorly all the time, so only the worst frames are tried.
         lost &= (matched < matched.max() / 3) | (np.arange(len(matched)) == matched.argmin())
-    return np.flatnonzero(moved | lost).tolist()
+    slight = (moves < SLIGHT) & (matched > template.textured.sum() / 2)
+    for number in np.flatnonzero(moved | lost).tolist():
+        if slight[number]:
+            yield number, maps[number]
+        elif (found := template.align(details[number], REACH)) and (
+            distance(found.matrix, IDENTITY, template.shape) > MOVED
+        ):
+            yield number, found.matrix
 
 
 def put_back(mask: Array, matrix: Array) -> Array:

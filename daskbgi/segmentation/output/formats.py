@@ -5,6 +5,7 @@ docs/foreground.md describes each format.
 
 import io
 import json
+import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from daskbgi.core.frames import Array
-from daskbgi.io.pictures import encode_image
+from daskbgi.io.pictures import MAKER
 from daskbgi.sources.own import MASKS_STAMP
 
 FORMAT_VERSION = 1
@@ -54,7 +55,7 @@ class Pictures:
     index = "masks.json"
 
     def encode(self, masks: Iterable[Array]) -> list[bytes]:
-        return [encode_image(_white(mask), ".png") for mask in masks]
+        return [_png(mask) for mask in masks]
 
     def opening(self) -> Files:
         """Yield what marks a folder as ours while it is unfinished."""
@@ -177,6 +178,24 @@ class Video:
 
 
 Stored = Pictures | Zarr | Video
+
+
+def _png(mask: Array) -> bytes:
+    """Encode 8-bit grey as plain runs. Pillow tries row filters, and takes four times as long."""
+    rows, columns = mask.shape
+    lines = np.zeros((rows, 1 + columns), np.uint8)
+    lines[:, 1:] = _white(mask)
+    runs = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    chunks = (
+        b"IHDR" + struct.pack(">IIB4x", columns, rows, 8),
+        b"tEXtSoftware\0" + MAKER.encode(),
+        b"IDAT" + runs.compress(lines.data) + runs.flush(),
+        b"IEND",
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
 
 
 def _white(mask: Array) -> Array:
