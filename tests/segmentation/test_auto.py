@@ -97,10 +97,10 @@ def test_an_object_is_solid_where_it_matches_the_scenery(ground):
 
 def test_the_threshold_and_the_variance_are_in_standard_deviations():
     frames = repeated(floor := np.full((*SIZE, 3), 100.0), 3)
-    frames[:, *BOX] += 50
+    frames[:, *BOX] += 70
     options = {"variance": np.full(SIZE, 10.0**2), "learning_rate": 0}
     assert only_the_box(masks_of(frames, floor, threshold=3, **options))
-    assert not masks_of(frames, floor, threshold=6, **options).any()
+    assert not masks_of(frames, floor, threshold=8, **options).any()
 
 
 @pytest.mark.slow

@@ -125,7 +125,8 @@ def test_objects_are_listed_with_their_times(frames, tmp_path, model):
     for number, frame in enumerate(frames[:3]):
         write_image(tmp_path / f"2026-05-17_08-00-{10 * number:02}.png", frame)
     table = tmp_path / "objects.csv"
-    daskbgi.foreground(tmp_path, tmp_path / "m.mkv", background=GREY, objects=table, model=model)
+    options = {"background": GREY, "variance": 0 * GREY, "model": model}
+    daskbgi.foreground(tmp_path, tmp_path / "m.mkv", objects=table, **options)
     assert table.read_text().split() == [
         "frame,seconds,time,top,left,bottom,right,centroid_row,centroid_column,area",
         "0,0.000,2026-05-17T08:00:00.000+00:00,0,3,4,9,1.5,5.5,24",

@@ -73,7 +73,6 @@ def learn(
         shift = np.einsum("sij,stij->tij", weights, rests) * (learned / (count + 1))
         covariance, noise = _moments(rests, shift, weights)
         if not round_left:
-            # Shadows were not known until now, so that they and what resembles them stay unlearned.
             kept = shadows.tally(np.mean([finding.votes for finding in findings], axis=0))
             covariance += (1 - mean(learned, 1, 3)) * (given - covariance)
         scenery = Scenery(background + shift, covariance, noise, kept, *rules)

@@ -36,7 +36,7 @@ SEE_THROUGH = 0.5
 
 @dataclass(frozen=True)
 class Finding:
-    """The objects in one frame, and what its changed pixels say about shadows."""
+    """The pixels of one frame that are not plain scenery, and what its changed pixels say about shadows."""
 
     mask: Array
     votes: Array
@@ -85,7 +85,7 @@ class Scenery:
     def find(self, picture: Array, light: Light, *, final: bool = True) -> Finding:
         """Find the objects in a uint8 RGB frame (3, rows, columns), seen in this light.
 
-        While the scenery is being learned, outlines are left rough, and shadows are voted on.
+        While the scenery is being learned, outlines are left rough, and shadows are marked too.
         """
         rest = light.removed(picture, self.background)
         mask, votes = np.zeros(rest.shape[1:], bool), np.zeros((2, shadows.DEPTHS))
@@ -113,6 +113,9 @@ class Scenery:
         found = _objects(blobs.agreed(scores) | stark, pixels, worth, likeness)
         if final and (part := _around(found)):
             found[part] = blobs.solid(found[part], np.sqrt(contrast[part]))
+        elif not final:
+            # A shadow that was learned would pass for noise, and hide whoever walks there.
+            found |= erode(changed & (scores < 0), 1)
         mask[window] = found
         return Finding(mask, votes)
 

@@ -19,13 +19,15 @@ DEPTHS, STEP = 32, 0.1
 NOISY, TINT = 1.3, 0.035
 # Correlation with the background's texture at which a change is as likely light as not. It is
 # low, since noise and compression leave little texture in a shadow.
-KEPT = 0.22
+KEPT = 0.32
 # Correlation over which that likelihood rises from 0 to 1.
 DOUBT = 0.25
 # How much a pixel's own surroundings count beside the vote, where they have texture.
-OWN = 0.3
+OWN = 0.5
 # Pixels a frame that a depth needs for its vote to count half.
 QUORUM = 5.0
+# Correlation that is taken off where a pixel's own surroundings speak against the vote.
+ALONE = 0.2
 # Steps of darkening that count as shade on a plain surface, if they bring no detail of their own.
 SOFT = 3
 # Times the background's detail, in energy, beyond which a frame's detail is something new.
@@ -101,7 +103,7 @@ def only_light(likeness: Likeness, kept_by_depth: Array) -> Array:
     """Return how likely each pixel's change is one of light, from 0 to 1."""
     kept = kept_by_depth.take(likeness.depth)
     kept += (likeness.correlation - kept) * likeness.textured * OWN
-    kept = np.maximum(kept, likeness.correlation * likeness.textured - KEPT)
+    kept = np.maximum(kept, likeness.correlation * likeness.textured - ALONE)
     soft = (likeness.depth < DEPTHS // 2) & (likeness.depth >= DEPTHS // 2 - SOFT)
     kept = np.maximum(kept, soft * likeness.plain * (1 - likeness.textured))
     return np.clip((kept - KEPT) / DOUBT + 0.5, 0, 1) * likeness.untinted
