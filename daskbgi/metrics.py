@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from daskbgi.core.errors import InputError, UsageError
 from daskbgi.core.frames import Array
+from daskbgi.core.levels import OVERSHOOT, LevelScale, as_rgb
 from daskbgi.core.result import Result
 from daskbgi.io.locations import Location
 
@@ -29,6 +30,7 @@ def evaluate(result: Image, *truths: Image) -> dict[str, float]:
     """Score a background against the truth with the lowest mean error.
 
     Each argument is a Result, an array (rows, columns[, 3]), or the path or URL of a picture.
+    Pictures of more than 8 bits are scored with the truth's range of levels as 0 to 255.
 
     Returns
     -------
@@ -65,15 +67,30 @@ def nearest_pair(result: Image, *truths: Image) -> tuple[Array, Array]:
     """Return ``result`` and the truth with the lowest mean error, both as uint8 RGB."""
     if not truths:
         raise UsageError("evaluate needs at least one truth")
-    image = _pixels(result)
-    pictures = [_pixels(truth) for truth in truths]
+    image = _levels(result)
+    pictures = [_levels(truth) for truth in truths]
     for truth, picture in zip(truths, pictures, strict=True):
-        if picture.shape != image.shape:
+        if picture.shape[:2] != image.shape[:2]:
             raise InputError(
                 f"{_describe(result, image, 'the result')} but"
                 f" {_describe(truth, picture, 'the truth')}: the sizes must match"
             )
-    return image, min(pictures, key=lambda picture: grey_error(image, picture).mean())
+    pairs = (_in_8_bits(image, picture) for picture in pictures)
+    return min(pairs, key=lambda pair: grey_error(*pair).mean())
+
+
+def _in_8_bits(image: Array, truth: Array) -> tuple[Array, Array]:
+    """Put two pictures on one scale: the truth's if both are deep, and else the 8-bit one's."""
+    ours, theirs = LevelScale.of_type(image.dtype), LevelScale.of_type(truth.dtype)
+    if ours and theirs:
+        ours = theirs = theirs.spanning(truth)
+        if (np.nanmax(image) <= OVERSHOOT) != (np.nanmax(truth) <= OVERSHOOT):
+            ours = theirs = None  # only one runs from 0 to 1, so each has its usual scale
+    elif ours:
+        ours = ours.linking(image, as_rgb(truth))
+    elif theirs:
+        theirs = theirs.linking(truth, as_rgb(image))
+    return as_rgb(image, ours), as_rgb(truth, theirs)
 
 
 def grey(image: Array) -> Array:
@@ -87,14 +104,14 @@ def grey_error(image: Array, truth: Array) -> Array:
     return np.abs(grey(image.astype(np.int16) - truth))
 
 
-def _pixels(image: Image) -> Array:
+def _levels(image: Image) -> Array:
     if isinstance(image, Result):
         return image.image
     if isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,):
         return image
-    from daskbgi.sources import read_image
+    from daskbgi.sources import read_levels
 
-    return read_image(image)
+    return read_levels(image)
 
 
 def _describe(image: Image, pixels: Array, otherwise: str) -> str:

@@ -55,6 +55,9 @@ class Frame:
         Where it lies in the footage asked for, from 0 to 1, gaps left out.
     follows
         Whether it comes directly after the frame that the same reader yielded before it.
+    deep
+        For footage of more than 8 bits, the levels (rows, columns, 1 or 3) in their own type, of
+        which ``planes`` are a copy on the recording's scale.
     """
 
     planes: tuple[Array, Array, Array]
@@ -62,6 +65,7 @@ class Frame:
     time: float
     place: float
     follows: bool = False
+    deep: Array | None = None
 
     def rgb(self) -> Array:
         """Return the picture as uint8 (rows, columns, 3)."""

@@ -6,6 +6,8 @@ from typing import Any
 
 from daskbgi.core.clock_face import ClockFace
 from daskbgi.core.frames import Array
+from daskbgi.core.levels import LevelScale
+from daskbgi.core.tags import NO_TAGS, Tags
 
 # Confidence below which a pixel counts as uncertain.
 LOW_CONFIDENCE = 0.5
@@ -73,7 +75,7 @@ class Result:
     Attributes
     ----------
     image
-        uint8 RGB (rows, columns, 3).
+        RGB (rows, columns, 3): uint8 or, for footage of more than 8 bits, its own type and levels.
     confidence
         float32 (rows, columns), 0 to 1: how well each pixel was seen, and how clearly it beat
         its rivals.
@@ -88,6 +90,10 @@ class Result:
     label
         The light in which it was seen: ``"day"``, ``"night"`` or ``"infrared"``, or else
         ``"brighter"`` or ``"darker"`` where there are several lights and no night.
+    scale
+        For footage of more than 8 bits, the levels that :meth:`as_uint8` shows as black and white.
+    tags
+        The footage's colour profile, pixel aspect, camera and copyright, which its files keep.
     """
 
     image: Array = field(repr=False)
@@ -99,6 +105,12 @@ class Result:
     evidence: Evidence | None = field(default=None, repr=False)
     label: str = "day"
     as_html: Callable[["Result"], str] | None = field(default=None, repr=False)
+    scale: LevelScale | None = None
+    tags: Tags = field(default=NO_TAGS, repr=False)
+
+    def as_uint8(self) -> Array:
+        """Return the background as uint8 RGB (rows, columns, 3), whatever the footage's depth."""
+        return self.scale.to_uint8(self.image) if self.scale else self.image
 
     def _repr_html_(self) -> str | None:
         return self.as_html(self) if self.as_html else None

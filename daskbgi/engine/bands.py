@@ -11,7 +11,7 @@ from daskbgi.core.frames import RGB, Array, Colour, to_rgb
 from daskbgi.engine.samples import Batch, Pick, Samples
 from daskbgi.engine.session import task
 from daskbgi.methods.contract import Clip, Tile
-from daskbgi.scene import warp
+from daskbgi.scene.registration.warping import Box, covered, enlarged, farthest, shifted, warp
 from daskbgi.store.layout import Layout
 from daskbgi.store.parts import Chunk
 
@@ -72,22 +72,58 @@ class Band:
 
         return Tile(self.clip, rows.start, chunks)
 
+    def originals(self) -> Iterator[Array]:
+        """Yield deep footage's own levels (samples, channels, rows, columns), with padding.
+
+        Registered samples are floats, and NaN where they do not cover the common view.
+        """
+        shape, size = self.layout.band_shapes[0], (self.layout.rows, self.layout.columns)
+        for pick in self.picks:
+            levels = np.concatenate(list(map(pick.layout.originals, self._packed(pick))), axis=2)
+            if self.warps is not None:
+                maps = self._maps(pick, 1, (0, 0))
+                pairs = zip(levels, self._from_stored(1) @ maps, strict=True)
+                levels = np.array([[_warp_deep(one, m, shape) for one in own] for own, m in pairs])
+                levels = np.where(covered(maps, shape, size)[:, None], levels, np.nan)
+            yield levels
+
+    def _packed(self, pick: Pick) -> list[Array]:
+        return [_rows(chunk.read(), pick.slots) for chunk in self.chunks[pick.batch][pick.part]]
+
     def _read(self, pick: Pick) -> list[Array]:
         layout = pick.layout
-        chunks = self.chunks[pick.batch][pick.part]
-        bands = [layout.unpack(_rows(chunk.read(), pick.slots)) for chunk in chunks]
         if self.warps is None:
-            return bands[0]
-        planes = []
-        for pieces, step in zip(zip(*bands, strict=True), layout.steps, strict=True):
-            shape = pieces[0].shape[1:]
-            matrices = self.warps[pick.numbers].astype(float)
-            matrices[:, :, 2] *= layout.factor / step
-            matrices[:, :, 2] += matrices[:, :, 0] * self.number * shape[0]
-            matrices[:, 0, 2] -= self.stored.start * shape[0]
-            pairs = zip(np.concatenate(pieces, axis=1), matrices, strict=True)
-            planes.append(np.stack([warp(plane, matrix, shape) for plane, matrix in pairs]))
-        return planes
+            return layout.unpack(self._packed(pick)[0])
+        each = zip(self._stored(pick), layout.steps, layout.band_shapes, strict=True)
+        return [self._cut(pick, plane, step, Box(0, 0, *shape)) for plane, step, shape in each]
+
+    def _stored(self, pick: Pick) -> list[Array]:
+        """Return the three planes (samples, rows, columns) of all the ``stored`` bands."""
+        bands = map(pick.layout.unpack, self._packed(pick))
+        return [np.concatenate(pieces, axis=1) for pieces in zip(*bands, strict=True)]
+
+    def _cut(self, pick: Pick, stored: Array, step: int, box: Box) -> Array:
+        """Register a box of this band in one of the planes that :meth:`_stored` gives."""
+        pairs = zip(stored, self._from_stored(step) @ self._maps(pick, step, box[:2]), strict=True)
+        return np.stack([warp(plane, matrix, box[2:]) for plane, matrix in pairs])
+
+    def _maps(self, pick: Pick, step: int, corner: tuple[int, int]) -> Array:
+        """Return the maps from a box at ``corner`` of this band to a whole plane of each sample."""
+        assert self.warps is not None
+        top = self.number * self.layout.band_rows // step + corner[0]
+        maps = enlarged(self.warps[pick.numbers], self.layout.factor / step)
+        return maps @ shifted((top, corner[1]))
+
+    def _from_stored(self, step: int) -> Array:
+        return shifted((-self.stored.start * self.layout.band_rows // step, 0))
+
+
+def _warp_deep(plane: Array, matrix: Array, shape: tuple[int, int]) -> Array:
+    """Resample levels of any type. Pillow has only float32, so an offset is set aside."""
+    plane = plane.astype(np.result_type(plane, np.float32))
+    offset = np.nan_to_num(plane[len(plane) // 2, 0], posinf=0, neginf=0) * (plane.itemsize > 4)
+    moved = warp((plane - offset).astype(np.float32), matrix, shape, sharp=True)
+    return moved.astype(plane.dtype) + offset
 
 
 def _rows(data: Array, slots: Array) -> Array:
@@ -117,9 +153,7 @@ def bands_of(samples: Samples, warps: Array | None) -> list[Delayed]:
 
 def _reach(layout: Layout, warps: Array) -> int:
     """Return how many bands up or down the warps take a pixel at most."""
-    rows, columns = layout.preview_shape
-    corners = np.array([[0, 0, rows, rows], [0, columns, 0, columns], [1, 1, 1, 1]])
-    shift = np.abs(warps[:, 0] @ corners - corners[0]).max() * layout.factor
+    shift = farthest(warps, layout.preview_shape)[0] * layout.factor
     return math.ceil((shift + KERNEL_ROWS) / layout.band_rows)
 
 

@@ -10,6 +10,7 @@ from daskbgi import methods
 from daskbgi.core.errors import UsageError
 from daskbgi.core.result import Result
 from daskbgi.core.sampling import EVERY_FRAME
+from daskbgi.engine.depth import deepened
 from daskbgi.engine.driver import Driver
 from daskbgi.engine.evidence import gather
 from daskbgi.engine.samples import Sampler
@@ -160,6 +161,8 @@ def estimate_then(
         view, pictures = driver.run(request, adaptive=samples is None, states=states)
         clock = clock_of(sampler, view)
         shown = gather(run, view, pictures[0], chosen, clock) if evidence else None
+        if recording.scale:
+            pictures = deepened(run, view, pictures, recording.scale)
         info = describe(sampler, view, clock)
         info["warnings"] += timecode_warnings(clock, start=start, end=end)
         info["settings"] = {
@@ -172,7 +175,8 @@ def estimate_then(
             "scheduler": run.executor.name,
         }
         info["timings"] = run.stopwatch.timings()
-        last = task(result_of, pictures, info=info, evidence=shown)
+        footage = {"scale": recording.scale, "tags": recording.tags}
+        last = task(result_of, pictures, info=info, evidence=shown, **footage)
         return run.fetch("finish", [task(_finish, last, then=finish) if finish else last])[0]
 
 

@@ -68,10 +68,12 @@ def ingest(
         try:
             recording = run.open(source, start, end)
             footage = recording.footage
-            request = EVERY_FRAME if all_frames else _budget(footage)
+            dtype = recording.scale.dtype if recording.scale else "uint8"
+            frame_bytes = footage.rows * footage.columns * 3 * np.dtype(dtype).itemsize
+            request = EVERY_FRAME if all_frames else _budget(footage, frame_bytes)
             if all_frames and not recording.complete:
                 raise UsageError(f"{source.name} does not hold every frame")
-            size = request.size(footage) * footage.rows * footage.columns * 3
+            size = request.size(footage) * frame_bytes
             if shortage := Place.at(draft.location).shortage(size):
                 raise SetupError(f"{output} needs {shortage}")
             jobs = recording.plan(request)
@@ -79,12 +81,13 @@ def ingest(
             found = [frame for frames, _ in scans for frame in frames]
             problems = [*recording.problems, *(one for _, skipped in scans for one in skipped)]
             problems = list(dict.fromkeys(problems))
-            shapes = [shape for shape, _, _ in found]
+            shapes = [shape[:2] for shape, _, _ in found]
             times = np.array([time for _, time, _ in found], float)
             order, warnings = choose(shapes, times, source.name, problems)
             told = np.array([follows for *_, follows in found])
             follows = consecutive(times, told, order, footage)
-            archive.create(draft, shapes[order[0]], times[order], follows)
+            shape = max(found[index][0] for index in order)  # colour, if any frame has it
+            archive.create(draft, shape, dtype, times[order], follows)
             run.executor.check_visible([f"{draft.location}/zarr.json"], "the store")
 
             owners = np.repeat(np.arange(len(jobs)), [len(frames) for frames, _ in scans])
@@ -103,7 +106,8 @@ def ingest(
         total = len(order) if every and not problems else max(footage.frames, len(order))
         facts = describe_input(source.name, recording)
         stamp = {"rate": footage.rate, "begins": facts["begins"], "source": source.name}
-        archive.finish(draft, stamp | {"total_frames": total, "every_frame": every})
+        stamp |= {"total_frames": total, "every_frame": every}
+        archive.finish(draft, stamp, recording.tags)
     return {
         "store": os.fspath(output),
         "kept": len(order),
@@ -114,15 +118,19 @@ def ingest(
     }
 
 
-def _budget(footage: Footage) -> Request:
-    fitting = MOST_BYTES // (3 * footage.rows * footage.columns)
+def _budget(footage: Footage, frame_bytes: int) -> Request:
+    fitting = MOST_BYTES // frame_bytes
     return spread(footage, max(FEWEST_FRAMES, min(MOST_FRAMES, fitting)), BURST)
 
 
 def _scan(items: Iterable[Frame | Problem]) -> tuple[list[Any], list[Problem]]:
     problems: list[Problem] = []
     frames = frames_of(items, problems)
-    return [(frame.planes[0].shape, frame.time, frame.follows) for frame in frames], problems
+    return [(_shape(frame), frame.time, frame.follows) for frame in frames], problems
+
+
+def _shape(frame: Frame) -> tuple[int, ...]:
+    return (*frame.planes[0].shape, 3) if frame.deep is None else frame.deep.shape
 
 
 def _write(items: Iterable[Frame | Problem], slots: dict[float, int], draft: Draft) -> int:
@@ -131,7 +139,8 @@ def _write(items: Iterable[Frame | Problem], slots: dict[float, int], draft: Dra
         array = archive.frames_for_writing(draft)
         for frame in frames_of(items, []):
             if frame.time in waiting and frame.planes[0].shape == array.shape[1:3]:
-                array[waiting.pop(frame.time)] = frame.rgb()
+                levels = frame.rgb() if frame.deep is None else frame.deep
+                array[waiting.pop(frame.time)] = np.broadcast_to(levels, array.shape[1:])
     return len(slots) - len(waiting)
 
 

@@ -4,7 +4,6 @@ import json
 import math
 import re
 from datetime import datetime, timedelta
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from daskbgi.core.errors import UsageError
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.core.result import Result
 from daskbgi.io.locations import writing
-from daskbgi.io.pictures import encode_image
+from daskbgi.io.pictures import encode_image, holds
 from daskbgi.io.places import Place
 from daskbgi.sources.own import is_own
 
@@ -22,8 +21,21 @@ VARIANCE_CELLS = 80_000
 # Bits of mantissa that a pooled variance keeps, which is within 6% in the standard deviation.
 VARIANCE_BITS = 2
 
-_STATE_FILE = re.compile(r"state-(0|[1-9]\d*)\.png|states\.json", re.IGNORECASE)
+_STATE_FILE = re.compile(r"state-(0|[1-9]\d*)\.(png|tif)|states\.json", re.IGNORECASE)
 _INDEX_KEYS = {"format_version", "states"}
+
+
+def encode_picture(result: Result, suffix: str) -> bytes:
+    """Encode a background with its tags: in its own levels, or in 8 bits if they do not fit.
+
+    A deep picture whose channels are equal is written as grey.
+    """
+    image = result.image if holds(suffix, result.image) else result.as_uint8()
+    if image.dtype != np.uint8 and all(
+        np.array_equal(image[..., 0], image[..., other], equal_nan=True) for other in (1, 2)
+    ):
+        image = image[..., 0]
+    return encode_image(image, suffix, result.tags)
 
 
 def confidence_image(result: Result) -> Array:
@@ -58,13 +70,19 @@ def compact_variance(variance: Array) -> bytes:
 
 
 def state_files(result: Result) -> dict[str, bytes]:
-    """Return the files of a states folder: a picture for each state, then ``states.json``."""
+    """Return the files of a states folder: a picture for each state, then ``states.json``.
+
+    Each state has an 8-bit PNG and, if the footage is deep, a TIFF in its own levels.
+    """
     begins = result.info["input"]["begins"]
     pictures, listing = {}, []
     for number, state in enumerate(result.states):
         name = f"state-{number}.png"
-        pictures[name] = encode_image(state.image, ".png")
+        pictures[name] = encode_image(state.as_uint8(), ".png", state.tags)
         entry: dict[str, Any] = {"image": name, **result.info["states"][number]}
+        if state.scale:
+            entry["deep_image"] = f"state-{number}.tif"
+            pictures[entry["deep_image"]] = encode_picture(state, ".tif")
         if begins:
             entry["clock"] = [[_clock(begins, time) for time in span] for span in state.spans]
         listing.append(entry)
@@ -93,12 +111,10 @@ def earlier_states(folder: str) -> list[str]:
 
 def write_states(folder: str, result: Result) -> None:
     """Write a states folder, and remove the pictures of states that only an earlier run had."""
-    earlier_states(folder)
+    earlier, files = earlier_states(folder), state_files(result)
     with writing(folder):
-        place = Place.at(folder)
-        for name, data in state_files(result).items():
-            (place / name).write(data)
-        for number in count(len(result.states)):
-            if not (stale := place / f"state-{number}.png").exists():
-                break
-            stale.remove()
+        for name, data in files.items():
+            (Place.at(folder) / name).write(data)
+        for file in map(Place.at, earlier):
+            if file.name.lower() not in files:
+                file.remove()

@@ -140,6 +140,8 @@ class Sampler:
                 "ask for fewer, or give a start and an end"
             )
         frame_bytes, scratch = footage.rows * footage.columns * 3 // 2, self.scratch
+        if scale := self.recording.scale:  # RGB copies, and at least one channel of originals
+            frame_bytes = footage.rows * footage.columns * (3 + np.dtype(scale.dtype).itemsize)
         if scratch and (self.expected + size) * frame_bytes <= scratch.spare:
             scratch = None
         if scratch:

@@ -16,10 +16,13 @@ from daskbgi.sources import Recording
 from daskbgi.sources.clock import parse
 
 
-def result_of(pictures: list[Picture], info: dict[str, Any], evidence: Evidence | None) -> Result:
-    """Return the result whose lighting states are ``pictures``."""
-    for picture in pictures:
-        _check(picture, (info["input"]["rows"], info["input"]["columns"]))
+def result_of(
+    pictures: list[Picture], info: dict[str, Any], evidence: Evidence | None, **footage: Any
+) -> Result:
+    """Return the result whose lighting states are ``pictures``. Each also gets ``footage``."""
+    if not footage.get("scale"):  # a deep picture was checked while it had 8 bits
+        for picture in pictures:
+            checked(picture, (info["input"]["rows"], info["input"]["columns"]))
     confidence = pictures[0].confidence
     sureness = {
         "mean": round(float(confidence.mean()), 4),
@@ -33,13 +36,14 @@ def result_of(pictures: list[Picture], info: dict[str, Any], evidence: Evidence 
             state["spans"],
             label=state["label"],
             as_html=_notebook_html,
+            **footage,
         )
         for picture, state in zip(pictures, info["states"], strict=False)
     ]
     return replace(each[0], states=each, info=info | {"confidence": sureness}, evidence=evidence)
 
 
-def _check(picture: Picture, size: tuple[int, int]) -> None:
+def checked(picture: Picture, size: tuple[int, int]) -> Picture:
     """Tell the author of a method at once that its picture breaks the contract."""
     wanted = {
         "image": ("uint8", (*size, 3)),
@@ -52,6 +56,7 @@ def _check(picture: Picture, size: tuple[int, int]) -> None:
             raise UsageError(
                 f"the method's {name} must be {kind} {shape}, not {array.dtype} {array.shape}"
             )
+    return picture
 
 
 def _notebook_html(result: Result) -> str:
@@ -63,7 +68,8 @@ def _notebook_html(result: Result) -> str:
 def describe_input(name: str, recording: Recording) -> dict[str, Any]:
     """Return the ``input`` entry of a result's info."""
     begins = recording.begins and recording.begins.isoformat()
-    facts = {"begins": begins, "window": list(recording.window)}
+    facts: dict[str, Any] = {"begins": begins, "window": list(recording.window)}
+    facts["levels"] = recording.scale and asdict(recording.scale)
     return {"name": name, "files": recording.files, **asdict(recording.footage), **facts}
 
 

@@ -168,7 +168,7 @@ def store(job: CameraDay, result: Result, lease: Lease) -> Outcome:
         "settings": _settings(job),
     }
     asked = _request(job, lease.output / folder / outcome.date)
-    if not job.force and reruns.is_another_camera(asked, result.image):
+    if not job.force and reruns.is_another_camera(asked, result.as_uint8()):
         return job.ended("failed", reruns.ANOTHER_CAMERA)
     if stored and not job.force:
         readable = result.info["input"]["seconds"] * result.info["read"]["coverage"]

@@ -214,14 +214,15 @@ def _states(
     background: Any, variance: Any, recording: Recording
 ) -> list[tuple[Array, Array | None]]:
     """Return the picture and the variance (3, rows, columns) of each light, the best seen first."""
-    mean = reading.mean_of(background, recording)
-    size = mean.shape[1:]
+    mean, factor = reading.mean_of(background, recording)
     others = []
     if isinstance(background, Result):
-        others = background.states[1:]
+        others = [_states(state, None, recording)[0] for state in background.states[1:]]
         variance = background.variance if variance is None else variance
-    first = mean, None if variance is None else reading.variance_of(variance, size)
-    return [first, *((np.moveaxis(s.image, -1, 0), np.moveaxis(s.variance, -1, 0)) for s in others)]
+    if variance is not None:
+        variance = reading.variance_of(variance, mean.shape[1:])
+        variance = variance if factor == 1 else variance * np.float32(factor)
+    return [(mean, variance), *others]
 
 
 def _moments(mean: Array, variance: Array | None, recording: Recording) -> tuple[Array, Array]:

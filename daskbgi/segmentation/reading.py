@@ -9,11 +9,12 @@ import numpy as np
 
 from daskbgi.core.errors import InputError, Unreadable
 from daskbgi.core.frames import Array, Frame, to_rgb
+from daskbgi.core.levels import LevelScale, as_rgb, is_deep, thinned
 from daskbgi.core.result import Result
 from daskbgi.core.sampling import Request, spread
 from daskbgi.io.locations import shown
 from daskbgi.io.reading import open_file
-from daskbgi.sources import Problem, Recording, read_image
+from daskbgi.sources import Problem, Recording, read_levels
 from daskbgi.sources.listing import absolute
 
 # Frames in which to look for the background's size, where the first frame has another.
@@ -43,7 +44,7 @@ def frames_of(
     problems: list[Problem],
 ) -> Iterator[tuple[float, Array]]:
     """Yield times and uint8 RGB (3, rows, columns), read in this process."""
-    for frame in frames_among(_read(recording, request), size, name, problems):
+    for frame in frames_among(recording.read(request), size, name, problems):
         yield frame.time, to_rgb(frame.planes, frame.colour)
 
 
@@ -62,21 +63,29 @@ def ahead(items: Iterator[Item]) -> Iterator[Item]:
             yield item
 
 
-def _read(recording: Recording, request: Request) -> Iterator[Frame | Problem]:
-    for job in recording.plan(request):
-        yield from job.read(*(one.compute() if hasattr(one, "dask") else one for one in job.args))
+def mean_of(background: Any, recording: Recording) -> tuple[Array, float]:
+    """Return a Result, an array or an image file in the 8-bit levels of the recording's frames.
 
-
-def mean_of(background: Any, recording: Recording) -> Array:
-    """Return a Result, an array or an image file as uint8 RGB (3, rows, columns)."""
-    image = background.image if isinstance(background, Result) else read_image(background)
+    The picture is RGB (3, rows, columns). With it comes the factor that does so for a variance.
+    """
+    image = background.image if isinstance(background, Result) else read_levels(background)
     size = recording.footage.rows, recording.footage.columns
     if image.shape[:2] != size:
-        items = _read(recording, spread(recording.footage, SIZE_SAMPLES))
+        items = recording.read(spread(recording.footage, SIZE_SAMPLES))
         sizes = (item.planes[0].shape for item in items if isinstance(item, Frame))
         if image.shape[:2] not in sizes:
             _check_size(_name(background, "background"), image.shape, size)
-    return np.moveaxis(image, -1, 0)
+    scale, step = recording.scale, 1.0
+    if is_deep(image.dtype):
+        scale = scale or LevelScale.usual(image)
+        step = 1 / scale.step
+    elif scale and image.shape[:2] == size and (frames := recording.glance()):
+        # An 8-bit picture of deep footage does not say which levels it stands for.
+        copy = as_rgb(image)
+        if (some := thinned(copy)).shape[:2] == frames[0].shape[:2]:
+            own = scale.linking(scale.cast(np.median(frames, axis=0)), some)
+            image, step = own.to_levels(copy), own.step / scale.step
+    return np.moveaxis(as_rgb(image, scale), -1, 0), step**2
 
 
 def variance_of(variance: Any, size: tuple[int, ...]) -> Array:

@@ -9,10 +9,11 @@ import numpy as np
 
 from daskbgi.core.errors import InputError, Unreadable, UsageError
 from daskbgi.core.frames import Array, Frame
+from daskbgi.core.levels import LevelScale
 from daskbgi.core.sampling import ASSUMED_RATE, Footage
 from daskbgi.io.locations import reason_of
 from daskbgi.sources.clock import Moment
-from daskbgi.sources.numbered import Numbered, NumberedFrame, as_rgb, white_of
+from daskbgi.sources.numbered import Numbered, NumberedFrame
 from daskbgi.sources.recording import Job, Problem, check_size
 from daskbgi.store.archive import open_archive, store_at
 
@@ -78,8 +79,8 @@ def check_frame(shape: tuple[int, ...], dtype: np.dtype[Any], given: tuple[int, 
         )
     if not all(length > 0 for length in given):
         raise InputError(f"the array is empty, or of unknown size: its shape is {given}")
-    if dtype.kind not in "fb" and dtype.name not in ("uint8", "uint16"):
-        raise InputError(f"an array must hold uint8, uint16, bool or floats, not {dtype}")
+    if dtype.kind not in "uifb":
+        raise InputError(f"an array must hold whole numbers, floats or booleans, not {dtype}")
     try:
         check_size(*shape[:2])
     except Unreadable as error:
@@ -103,12 +104,7 @@ class Frames(Numbered):
         listed = isinstance(frames, list)
         rows, columns = frames[0].shape[:2] if listed else frames.shape[1:3]
         self.footage = Footage(rows, columns, count, seconds, rate)
-        dtype = frames[0].dtype if listed else frames.dtype
-        if dtype.kind == "f":  # one scale for all frames, lest a dark one be taken for 0 to 1
-            some = {self.numbers[round(share * (count - 1))] for share in np.linspace(0, 1, 5)}
-            self.white = max(white_of(np.asarray(frames[number])) for number in some)
-        else:
-            self.white = white_of(np.empty(0, dtype))
+        self.scale = LevelScale.of_type(frames[0].dtype if listed else frames.dtype)
 
     def job(self, numbers: list[int], neighbours: list[range]) -> Job:
         picks = tuple(map(self.pick, numbers))
@@ -118,7 +114,7 @@ class Frames(Numbered):
             frames = self.frames
         else:
             frames = [self.frames[number] for number in numbers]
-        return Job(read_frames, (self.name, frames, picks, self.white))
+        return Job(read_frames, (self.name, frames, picks, self.scale))
 
 
 class Stored(Frames):
@@ -127,6 +123,7 @@ class Stored(Frames):
     def __init__(self, name: str, archive: Any, start: Moment, end: Moment) -> None:
         self.times, self.follows = np.asarray(archive.times), np.asarray(archive.follows, bool)
         self.begins, self.complete, self.files = archive.begins, archive.complete, 1
+        self.tags = archive.tags
         try:
             self._load(name, _Zarr(archive.frames), start, end, archive.rate)
         except InputError as error:
@@ -145,7 +142,7 @@ def open_store(name: str, location: str, start: Moment, end: Moment) -> Frames:
 
 
 def read_frames(
-    name: str, frames: Any, picks: tuple[NumberedFrame, ...], white: float
+    name: str, frames: Any, picks: tuple[NumberedFrame, ...], scale: LevelScale | None
 ) -> Iterator[Frame | Problem]:
     """Yield the picked frames of a whole zarr array, or of a series that holds only them."""
     if isinstance(frames, _Zarr):
@@ -156,7 +153,7 @@ def read_frames(
     previous = None
     for pick, image in zip(picks, frames, strict=True):
         try:
-            yield pick.frame(as_rgb(np.asarray(image), white), previous)
+            yield pick.frame(np.asarray(image), scale, previous)
             previous = pick.number
         except Unreadable as error:
             yield Problem(f"frame {pick.number} of {name}", str(error), pick.time)

@@ -9,12 +9,10 @@ import numpy as np
 
 from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import RGB, Array, Frame
+from daskbgi.core.levels import LevelScale, as_rgb, in_type
 from daskbgi.core.sampling import Request
 from daskbgi.sources import clock
 from daskbgi.sources.recording import Job, Problem, Recording, job_count
-
-# Float levels may overshoot their range by this factor, as resampling and noise make them do.
-OVERSHOOT = 1.5
 
 
 class NumberedFrame(NamedTuple):
@@ -25,12 +23,15 @@ class NumberedFrame(NamedTuple):
     place: float
     joined: bool
 
-    def frame(self, image: Array, previous: int | None) -> Frame:
-        """Wrap uint8 (rows, columns, 3), read after the frame numbered ``previous``."""
+    def frame(self, image: Array, scale: LevelScale | None, previous: int | None) -> Frame:
+        """Wrap (rows, columns[, 1 to 4]), read after the frame numbered ``previous``."""
+        if image.dtype.kind == "f" and not np.isfinite(image).any():
+            raise Unreadable("none of its levels is a number")
+        deep = None if scale is None else in_type(image, scale)
+        image = as_rgb(image if deep is None else deep, scale)
         planes = (image[..., 0], image[..., 1], image[..., 2])
-        return Frame(
-            planes, RGB, self.time, self.place, self.joined and previous == self.number - 1
-        )
+        follows = self.joined and previous == self.number - 1
+        return Frame(planes, RGB, self.time, self.place, follows, deep)
 
 
 class Numbered(Recording):
@@ -91,23 +92,3 @@ class Numbered(Recording):
             starts = first + (np.minimum(starts, stop - burst) - first).clip(0) // burst * burst
         starts = np.minimum(starts, count - burst)
         return self.numbers.start + np.unique(starts[:, None] + np.arange(burst))
-
-
-def white_of(image: Array) -> float:
-    """Return the level of white: that of an integer type, or 1 or 255 as the floats suggest."""
-    if image.dtype.kind != "f":
-        return 1 if image.dtype == bool else np.iinfo(image.dtype).max
-    return 1 if image.max(initial=0, where=np.isfinite(image)) <= OVERSHOOT else 255
-
-
-def as_rgb(image: Array, white: float) -> Array:
-    """Convert (rows, columns[, 1 to 4]) to uint8 (rows, columns, 3), ignoring alpha."""
-    image = np.atleast_3d(image)
-    image = image[..., :3] if image.shape[2] >= 3 else image[..., :1]
-    if image.dtype.kind == "f":
-        low, high = float(image.min()), float(image.max())
-        if not (white * (1 - OVERSHOOT) <= low and high <= white * OVERSHOOT):
-            raise Unreadable(f"its levels run from {low:g} to {high:g}, not from 0 to {white:g}")
-    if image.dtype != np.uint8:
-        image = np.clip(image * np.float32(255 / white) + 0.5, 0, 255).astype(np.uint8)
-    return image if image.shape[2] == 3 else np.broadcast_to(image, (*image.shape[:2], 3))

@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import groupby
+from statistics import mode
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from daskbgi.core.errors import InputError, Unreadable
-from daskbgi.core.frames import Frame
-from daskbgi.core.sampling import Footage, Request
+from daskbgi.core.frames import Array, Frame
+from daskbgi.core.levels import LevelScale, thinned
+from daskbgi.core.sampling import Footage, Request, spread
+from daskbgi.core.tags import NO_TAGS, Tags
 
 # Pixels in a frame: twice 8K, which also admits a 64-megapixel photograph.
 MAX_PIXELS = 8192 * 8192
@@ -24,6 +27,8 @@ TINY_BYTES = 20e6
 JOB_BYTES = 100e6
 # Distant files that may stand in for a bad one: enough to fill most samples if 4 in 5 are bad.
 SPARES = 8
+# Frames on which the scale of deep footage is measured: a few for each part of a day.
+SCALE_FRAMES = 7
 
 Item = TypeVar("Item")
 
@@ -67,6 +72,10 @@ class Recording(ABC):
         The wall clock at time 0, if it is known.
     complete
         False for a store that holds only some of its recording's frames.
+    scale
+        None for 8-bit footage. Otherwise how every job makes the 8-bit copies of its frames.
+    tags
+        Those of the first readable file.
     """
 
     footage: Footage
@@ -76,6 +85,8 @@ class Recording(ABC):
     files: int = 0
     begins: datetime | None = None
     complete: bool = True
+    scale: LevelScale | None = None
+    tags: Tags = NO_TAGS
 
     @abstractmethod
     def plan(self, request: Request) -> list[Job]:
@@ -88,6 +99,19 @@ class Recording(ABC):
     def name_at(self, time: float) -> str | None:
         """Return the name of the frame at so many seconds, if frames have names of their own."""
         return None
+
+    def read(self, request: Request) -> Iterator[Frame | Problem]:
+        """Yield the frames and problems of ``request``, read in this process."""
+        for job in self.plan(request):
+            yield from job.read(*(a.compute() if hasattr(a, "dask") else a for a in job.args))
+
+    def glance(self) -> list[Array]:
+        """Return the thinned levels of a few frames of deep footage, all of one shape."""
+        items = self.read(spread(self.footage, SCALE_FRAMES))
+        deep = (item.deep for item in items if isinstance(item, Frame))
+        frames = [thinned(levels) for levels in deep if levels is not None]
+        usual = mode([frame.shape for frame in frames] or [()])
+        return [frame for frame in frames if frame.shape == usual]
 
     def coverage(
         self, requests: Sequence[Request], problems: Sequence[Problem], read: int

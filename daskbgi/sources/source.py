@@ -51,6 +51,8 @@ class Source:
         """Probe the footage from ``start`` to before ``end``: seconds, timecodes or dates."""
         recording = self._opener(self.name, self._content, start, end)
         recording.problems.extend(self._problems)
+        if recording.scale and (frames := recording.glance()):
+            recording.scale = recording.scale.fitted(frames)
         return recording
 
 

@@ -4,6 +4,7 @@ import math
 import os
 import re
 import secrets
+from base64 import b64decode, b64encode
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -13,11 +14,13 @@ import numpy as np
 
 from daskbgi.core.errors import InputError, SetupError
 from daskbgi.core.frames import Array
+from daskbgi.core.tags import NO_TAGS, Tags
 from daskbgi.core.version import __version__
 from daskbgi.io.locations import Location, as_os_error, is_url, writing
 from daskbgi.io.places import Place
 
-FORMAT_VERSION = 1
+# The newest format. A store is stamped with the oldest that holds it, which is 1 for 8-bit frames.
+FORMAT_VERSION = 2
 # Rows in a chunk: a full-width band of whole block locations.
 BAND_ROWS = 128
 
@@ -28,7 +31,7 @@ _OWN_FILE = re.compile(r"zarr\.json|c(\.\d+)+|(c|zarr)\..*\.partial|\.DS_Store|\
 
 @dataclass(frozen=True)
 class Archive:
-    """An open store. ``frames`` is a zarr array of uint8 RGB (time, row, column, 3)."""
+    """An open store. ``frames`` is a zarr array (time, row, column, 3 or, if deep and grey, 1)."""
 
     frames: Any
     times: Array
@@ -36,6 +39,7 @@ class Archive:
     rate: float | None
     begins: datetime | None
     complete: bool
+    tags: Tags
 
 
 def is_archive(location: Location) -> bool:
@@ -83,13 +87,19 @@ def open_archive(location: Location) -> Archive:
         # A power cut or a failed copy leaves zeros, where sound times always rise.
         if whole and (np.diff(times[:]) > 0).all():
             begins = stamp["begins"] and datetime.fromisoformat(stamp["begins"])
-            facts = stamp["rate"], begins, stamp["every_frame"]
+            facts = stamp["rate"], begins, stamp["every_frame"], _tags_in(stamp)
             return Archive(frames, times[:], follows[:], *facts)
     except (OSError, KeyError, TypeError, ValueError):
         pass
     raise InputError(
         f"{location}: part of the store is missing or damaged; copy or ingest it again"
     )
+
+
+def _tags_in(stamp: dict[str, Any]) -> Tags:
+    tags = stamp.get("tags") or {}
+    profile, density = tags.get("profile"), tags.get("density")
+    return Tags(profile and b64decode(profile), density and tuple(density), tags.get("exif", {}))
 
 
 def _whole(location: Location, name: str, array: Any) -> bool:
@@ -125,9 +135,9 @@ class Draft:
             raise SetupError(f"another run is writing {self.location}")
 
 
-def create(draft: Draft, shape: tuple[int, int], times: Array, follows: Array) -> None:
+def create(draft: Draft, shape: tuple[int, ...], dtype: str, times: Array, follows: Array) -> None:
     """Start an unfinished store with room for one frame at each of ``times``."""
-    rows, columns = shape
+    rows, columns, channels = shape
     band = min(rows, BAND_ROWS)
     common: dict[str, Any] = {
         "compressors": None,
@@ -138,15 +148,16 @@ def create(draft: Draft, shape: tuple[int, int], times: Array, follows: Array) -
         if stamp_of(draft.location):
             draft.check()
         group = _group(draft.location, "a")
-        stamp = {"format_version": FORMAT_VERSION, "finished": False, "writer": draft.writer}
+        version = 1 if dtype == "uint8" else FORMAT_VERSION
+        stamp = {"format_version": version, "finished": False, "writer": draft.writer}
         group.attrs["daskbgi"] = stamp
         group.create_array(
             "frames",
-            shape=(len(times), rows, columns, 3),
-            dtype="uint8",
-            chunks=(1, band, columns, 3),
+            shape=(len(times), rows, columns, channels),
+            dtype=dtype,
+            chunks=(1, band, columns, channels),
             # One file for each frame, so that no two tasks ever write to the same file.
-            shards=(1, band * math.ceil(rows / band), columns, 3),
+            shards=(1, band * math.ceil(rows / band), columns, channels),
             dimension_names=("time", "row", "column", "rgb"),
             **common,
         )
@@ -171,9 +182,14 @@ def frames_for_writing(draft: Draft) -> Any:
     return array.with_config({"write_empty_chunks": True})
 
 
-def finish(draft: Draft, facts: dict[str, Any]) -> None:
+def finish(draft: Draft, facts: dict[str, Any], tags: Tags) -> None:
     """Mark a store as finished. This is the last write."""
-    stamp = {"format_version": FORMAT_VERSION, "finished": True, "made_by": __version__}
     draft.check()
     with writing(draft.location):
-        _group(draft.location, "r+").attrs["daskbgi"] = stamp | facts
+        group = _group(draft.location, "r+")
+        version = group.attrs["daskbgi"]["format_version"]
+        stamp = {"format_version": version, "finished": True, "made_by": __version__}
+        if tags != NO_TAGS:
+            profile = tags.profile and b64encode(tags.profile).decode()
+            stamp["tags"] = vars(tags) | {"profile": profile}
+        group.attrs["daskbgi"] = stamp | facts

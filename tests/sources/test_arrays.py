@@ -48,9 +48,9 @@ def test_a_dark_float_frame_keeps_the_scale_of_the_others():
     assert (read(frames)[0][0].rgb() == 1).all()
 
 
-def test_a_frame_with_nan_is_named_and_skipped():
+def test_a_frame_of_nan_is_named_and_skipped():
     frames = FRAMES / 255
-    frames[3, 0, 0] = np.nan
+    frames[3] = np.nan
     found, problems = read(frames)
     assert (len(found), [problem.source for problem in problems]) == (29, ["frame 3 of the array"])
 
@@ -61,9 +61,8 @@ def test_a_frame_with_nan_is_named_and_skipped():
         (np.zeros(5, np.uint8), r"must be \(frames, rows, columns\).* is \(5,\)"),
         (np.zeros((5, 3, 8, 8), np.uint8), r"this one is \(5, 3, 8, 8\)"),
         (np.zeros((0, 8, 8), np.uint8), "empty"),
-        (np.zeros((5, 8, 8), np.int64), "not int64"),
+        (np.zeros((5, 8, 8), complex), "not complex128"),
         ([GREY[0], GREY[1] / 255], "one type"),
-        (np.full((5, 8, 8), 4000.0), "levels run"),
         (np.broadcast_to(np.uint8(0), (5, 10**5, 10**5)), "past the limit"),
     ],
 )

@@ -202,8 +202,6 @@ def test_a_cut_tiff_gives_the_pages_before_the_cut(tmp_path):
 @pytest.mark.parametrize(
     ("pixels", "options", "reason"),
     [
-        (GREY.astype(np.int16), {}, "no agreed white"),
-        (GREY.astype(np.uint32), {}, "no agreed white"),
         (np.uint8([[GREY] * 5] * 2), {"imagej": True, "metadata": {"axes": "TZYX"}}, "5 depths"),
         (np.uint8([[GREY] * 5] * 2), {"imagej": True, "metadata": {"axes": "TCYX"}}, "5 channels"),
     ],

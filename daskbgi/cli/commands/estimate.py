@@ -45,6 +45,7 @@ def command(
     from daskbgi.engine import outputs
     from daskbgi.engine.estimate import estimate
     from daskbgi.io import files, pictures
+    from daskbgi.io.locations import suffix_of
 
     recorded = () if settings["watch"] else inputs
     _check_distinct(recorded, [output, confidence, variance, settings["report"]])
@@ -60,7 +61,13 @@ def command(
     every_state = bool(states or settings["report"])
     result = estimate(list(inputs), states=every_state, progress=options.on_terminal(), **settings)
 
-    pictures.write_image(output, result.image)
+    suffix = suffix_of(output)
+    files.write_bytes(output, outputs.encode_picture(result, suffix))
+    if not pictures.holds(suffix, result.image):
+        result.info["warnings"].append(
+            f"{suffix} cannot hold these {result.image.dtype} levels, so the picture has 8 bits; "
+            "a .tif keeps them"
+        )
     if confidence:
         pictures.write_image(confidence, outputs.confidence_image(result))
     if variance:

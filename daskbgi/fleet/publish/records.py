@@ -35,8 +35,19 @@ BACKGROUND, CONFIDENCE, VARIANCE, STATES = (
     "states",
 )
 NIGHT_PREVIEW = "preview-night.png"
-OWN_NAMES = (RECORD, INPUTS, PREVIEW, NIGHT_PREVIEW, BACKGROUND, CONFIDENCE, VARIANCE, STATES)
-OWN_STATE = re.compile(r"state-\d+\.png|states\.json")
+DEEP_BACKGROUND = "background.tif"
+OWN_NAMES = (
+    RECORD,
+    INPUTS,
+    PREVIEW,
+    NIGHT_PREVIEW,
+    BACKGROUND,
+    DEEP_BACKGROUND,
+    CONFIDENCE,
+    VARIANCE,
+    STATES,
+)
+OWN_STATE = re.compile(r"state-\d+\.(png|tif)|states\.json")
 PAGE = "index.html"
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -154,12 +165,14 @@ def pack(result: Result, head: Record, files: list[File], root: Place) -> Files:
         BACKGROUND: next(iter(states.values())),  # the first state's picture, already encoded
         CONFIDENCE: encode_image(confidence, ".png"),
         VARIANCE: outputs.compact_variance(result.variance),
-        PREVIEW: preview(result.image, confidence),
+        PREVIEW: preview(result.as_uint8(), confidence),
         INPUTS: gzip.compress(lines, 1, mtime=0),
     }
+    if result.scale:
+        content[DEEP_BACKGROUND] = states["state-0.tif"]
     if number := night_state(info["states"]):
         night = result.states[number]
-        content[NIGHT_PREVIEW] = preview(night.image, outputs.confidence_image(night))
+        content[NIGHT_PREVIEW] = preview(night.as_uint8(), outputs.confidence_image(night))
     content |= {f"{STATES}/{name}": data for name, data in states.items()}
     read = info["read"]
     record = {
@@ -182,6 +195,7 @@ def pack(result: Result, head: Record, files: list[File], root: Place) -> Files:
             key: info["input"][key] for key in ("rows", "columns", "frames", "seconds", "begins")
         },
         "samples": {key: read[key] for key in ("expected", "samples", "used", "rounds")},
+        "levels": result.scale and vars(result.scale),
         "coverage": read["coverage"],
         "skipped": read["skipped"][:MOST_LISTED],
         "skipped_count": len(read["skipped"]),

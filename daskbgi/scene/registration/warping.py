@@ -1,6 +1,9 @@
-"""Resample pictures through affine maps, and reckon with such maps."""
+"""Resample pictures through affine or perspective maps, and reckon with such maps."""
+
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from daskbgi.core.frames import Array
@@ -10,36 +13,102 @@ IDENTITY = np.eye(2, 3)
 _MARGIN = 4  # pixels: the reach of the widest filter, and one for rounding
 
 
-def warp(plane: Array, matrix: Array, shape: tuple[int, ...]) -> Array:
-    """Resample a plane through an affine map, repeating its edges.
+class Box(NamedTuple):
+    """A rectangle of pixels."""
+
+    top: int
+    left: int
+    rows: int
+    columns: int
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.top + self.rows), slice(self.left, self.left + self.columns)
+
+
+def warp(plane: Array, matrix: Array, shape: tuple[int, ...], sharp: bool = False) -> Array:
+    """Resample a plane through a map, repeating its edges.
 
     Parameters
     ----------
     plane
         uint8 or float32 (rows, columns). The result has the same type.
     matrix
-        (2, 3), from (row, column, 1) of the result to (row, column) of ``plane``. The origin is
-        the top left corner. A shift by whole pixels is exact.
+        (2, 3) or, with perspective, (3, 3): from (row, column, 1) of the result to the place in
+        ``plane``. The origin is the top left corner. A shift by whole pixels is exact.
     shape
         Rows and columns of the result.
+    sharp
+        Whether to resample floats as uint8 always is, for looking at and not for measuring.
     """
     rows, columns = shape
-    reached = matrix @ _corners(shape)
-    margin = int(max(0, -reached.min(), (reached.max(axis=1) - plane.shape).max())) + _MARGIN
-    padded = np.pad(plane, margin, mode="edge")
-    top, left = matrix[:, 2] + margin
-    if not np.array_equal(matrix[:, :2], IDENTITY[:, :2]):
+    reached = project(matrix, _corners(shape))
+    first, stop = np.floor(reached.min(axis=1)) - _MARGIN, np.ceil(reached.max(axis=1)) + _MARGIN
+    start = first.clip(0, np.subtract(plane.shape, 1)).astype(int)
+    end = stop.clip(1, plane.shape).astype(int)
+    widths = np.c_[start - first, stop - end].clip(0).astype(int)
+    padded = np.pad(plane[start[0] : end[0], start[1] : end[1]], widths, mode="edge")
+    matrix = shifted(widths[:, 0] - start) @ square(matrix)
+    matrix /= matrix[2, 2]
+    top, left = matrix[:2, 2]
+    if not np.array_equal(matrix[:, :2], IDENTITY.T):
         # Pillow's cubic is sharp, but moves lines by up to 0.1 pixel: too much to measure by.
-        kind = Image.Resampling.BICUBIC if plane.dtype == np.uint8 else Image.Resampling.BILINEAR
-        terms = (matrix[1, 1], matrix[1, 0], left, matrix[0, 1], matrix[0, 0], top)
-        picture = Image.fromarray(padded)
-        return np.asarray(picture.transform((columns, rows), Image.Transform.AFFINE, terms, kind))
+        sharp = sharp or plane.dtype == np.uint8
+        kind = Image.Resampling.BICUBIC if sharp else Image.Resampling.BILINEAR
+        terms = matrix[[1, 0, 2]][:, [1, 0, 2]].ravel().tolist()[:8]
+        form = Image.Transform.PERSPECTIVE if any(terms[6:]) else Image.Transform.AFFINE
+        return np.asarray(Image.fromarray(padded).transform((columns, rows), form, terms, kind))
     if top % 1 == left % 1 == 0:
         return padded[int(top) : int(top) + rows, int(left) : int(left) + columns]
     box = (left, top, left + columns, top + rows)
     return np.asarray(
         Image.fromarray(padded).resize((columns, rows), Image.Resampling.LANCZOS, box)
     )
+
+
+def covered(maps: Array, shape: tuple[int, ...], size: tuple[float, ...]) -> Array:
+    """Tell which pixels of a result each map (n, 3, 3) finds inside a picture of ``size``."""
+    down, across, depth = maps.swapaxes(0, 1)
+    # Each of the picture's four sides cuts a row of the result at one column.
+    sides = np.stack([down, across, size[0] * depth - down, size[1] * depth - across])
+    heights = sides[..., :1] * (np.arange(shape[0]) + 0.5) + sides[..., 2:]
+    slopes = np.where(sides[..., 1:2] == 0, 1e-12, sides[..., 1:2])
+    cuts = -heights / slopes
+    first = np.where(slopes > 0, cuts, -np.inf).max(axis=0)[..., None]
+    last = np.where(slopes < 0, cuts, np.inf).min(axis=0)[..., None]
+    centres = np.arange(shape[1]) + 0.5
+    return (centres >= first) & (centres <= last)
+
+
+def square(maps: Array) -> Array:
+    """Return maps (..., 2 or 3, 3) as (..., 3, 3)."""
+    last = np.broadcast_to([0.0, 0.0, 1.0], (*maps.shape[:-2], 1, 3))
+    return maps if maps.shape[-2] == 3 else np.concatenate([maps, last], axis=-2)
+
+
+def shifted(by: ArrayLike) -> Array:
+    """Return the map (3, 3) that adds so many rows and columns."""
+    matrix = np.eye(3)
+    matrix[:2, 2] = by
+    return matrix
+
+
+def enlarged(maps: Array, factor: float) -> Array:
+    """Restate maps for pictures ``factor`` times as large, as (..., 3, 3)."""
+    return square(maps) * [[1, 1, factor], [1, 1, factor], [1 / factor, 1 / factor, 1]]
+
+
+def project(maps: Array, points: Array) -> Array:
+    """Return where maps (..., 2 or 3, 3) take (row, column, 1) of points (3, n): (..., 2, n)."""
+    places = square(maps) @ points
+    return places[..., :2, :] / places[..., 2:, :]
+
+
+def farthest(maps: Array, shape: tuple[int, ...]) -> Array:
+    """Return the most rows and the most columns by which any of the maps moves a pixel."""
+    points = np.array([(row, column, 2) for row in range(3) for column in range(3)]).T / 2
+    points *= [[shape[0]], [shape[1]], [1]]
+    return np.abs(project(maps, points) - points[:2]).max(axis=(0, 2))
 
 
 def register(previews: Array, scene: Scene) -> Array:
@@ -49,7 +118,7 @@ def register(previews: Array, scene: Scene) -> Array:
 
 def warp_all(pictures: Array, warps: Array) -> Array:
     """Warp each of (samples, planes, rows, columns) by its own map. Copies only if one moves."""
-    moved = np.flatnonzero((warps != IDENTITY).any(axis=(1, 2)))
+    moved = np.flatnonzero((square(warps) != np.eye(3)).any(axis=(1, 2)))
     aligned = pictures.copy() if len(moved) else pictures
     for index in moved:
         aligned[index] = [warp(plane, warps[index], plane.shape) for plane in pictures[index]]

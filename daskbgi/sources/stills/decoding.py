@@ -1,6 +1,7 @@
 """Decoding with imageio's Pillow plugin, and refusing what it would decode wrongly."""
 
-from typing import IO
+import re
+from typing import IO, Any
 
 import imageio.v3 as iio
 import numpy as np
@@ -16,6 +17,10 @@ _USUAL_TABLE = bytes.fromhex("10 0002 0103 0302 0403 0505 0404 0000 017d")
 _HOLE = bytes(256)
 # Pillow's modes whose numbers are plain levels. Others, such as palettes and CMYK, are converted.
 _PLAIN = ("RGB", "RGBA", "L", "LA", "F", "I", "I;16", "I;16L", "I;16B")
+# FFmpeg's decoders for the formats in which colour may have 16 bits.
+_CODECS = {"PNG": "png", "TIFF": "tiff", "PPM": "ppm"}
+# Bytes that hold the header of a PNM, with its comments.
+_HEAD_BYTES = 1024
 
 
 class PillowFile:
@@ -24,7 +29,8 @@ class PillowFile:
     def __init__(self, file: IO[bytes], form: str) -> None:
         if form == "JPEG":
             _check_jpeg(file.read())
-        self.form = form
+        file.seek(0)
+        self.form, self.file, self.head = form, file, file.read(_HEAD_BYTES)
         file.seek(0)
         try:
             self.plugin = iio.imopen(file, "r", plugin="pillow")
@@ -46,13 +52,38 @@ class PillowFile:
         check_size(*self.plugin.properties(index=page).shape[:2])
         tags = self.plugin.metadata(page, exclude_applied=False)
         mode = None if tags["mode"] in _PLAIN else "RGBA"
+        if page == 0 and self._is_deep_colour(tags):
+            return upright(self._deep_colour(), tags.get("Orientation"))
         image = self.plugin.read(index=page, mode=mode, writeable_output=False)
         if self.form == "TIFF":  # Pillow has turned it already
             return image
-        if tags["mode"] == "I":  # Pillow widens the 16 bits of a PGM
-            image = image.astype(np.uint16)
+        if tags["mode"] == "I":  # Pillow widens a PGM's levels, and scales them to 16 bits
+            image = np.rint(image * (self._pnm_white() / 65535)).astype(np.uint16)
         # imageio's own ``rotate`` mirrors a palette picture's colours instead of its columns.
         return upright(image, tags.get("Orientation"))
+
+    def _is_deep_colour(self, tags: dict[str, Any]) -> bool:
+        """Tell whether the file has 16 bits of colour, of which Pillow would give only 8."""
+        if tags["mode"] not in ("RGB", "RGBA") or self.form not in _CODECS or self._stored() > 1:
+            return False
+        if self.form == "TIFF":
+            return 16 in np.ravel(tags.get("BitsPerSample"))
+        return self.head[24] == 16 if self.form == "PNG" else self._pnm_white() > 255
+
+    def _deep_colour(self) -> Array:
+        import av
+
+        self.file.seek(0)
+        decoder: Any = av.CodecContext.create(_CODECS[self.form], "r")
+        (frame,) = decoder.decode(av.Packet(self.file.read())) + decoder.decode(None)
+        levels = frame.to_ndarray(format=frame.format.name.replace("ya16", "gray16"))
+        if self.form == "PPM":
+            levels = np.rint(levels * (self._pnm_white() / 65535))
+        return levels.astype(np.uint16, copy=False)
+
+    def _pnm_white(self) -> int:
+        match = re.match(rb"P\d\s+\d+\s+\d+\s+(\d+)", re.sub(rb"#.*", b"", self.head))
+        return int(match[1]) if match else 65535
 
     def close(self) -> None:
         self.plugin.close()

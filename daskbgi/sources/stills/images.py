@@ -12,12 +12,12 @@ from PIL import Image
 
 from daskbgi.core.errors import DaskbgiError, InputError, SetupError, Unreadable
 from daskbgi.core.frames import Array
+from daskbgi.core.levels import LevelScale, as_rgb, channels_of
 from daskbgi.io.locations import reason_of, shown
 from daskbgi.io.reading import open_file
 from daskbgi.sources.arrays import check_frame
 from daskbgi.sources.files import extension
 from daskbgi.sources.listing import absolute
-from daskbgi.sources.numbered import as_rgb, white_of
 from daskbgi.sources.recording import MAX_PIXELS
 
 # Only these reach Pillow, which has plugins that run programs, such as Ghostscript.
@@ -49,36 +49,30 @@ class ImageFile(Protocol):
     def close(self) -> None: ...
 
 
-def read_image(image: Any) -> Array:
-    """Return a still, given by path or URL or as an array, as uint8 RGB (rows, columns, 3)."""
-    named = isinstance(image, str | os.PathLike)
-    try:
-        if named:
-            with open_image(absolute(image)) as file:
-                return np.array(pixels_of(file, 0))
+def read_levels(image: Any) -> Array:
+    """Return a still, given by path, URL or array, as (rows, columns, 1 or 3) in its own type."""
+    if not isinstance(image, str | os.PathLike):
         array = np.asarray(image)
         check_frame(array.shape, array.dtype, array.shape)
-        return np.array(as_rgb(array, white_of(array)))
+        return channels_of(array)
+    try:
+        with open_image(absolute(image)) as file:
+            return channels_of(file.levels(0))
     except Unreadable as error:
-        name = shown(os.fspath(image)) if named else "the array"
-        raise InputError(f"cannot read {name}: {error}") from error
+        raise InputError(f"cannot read {shown(os.fspath(image))}: {error}") from error
 
 
-def pixels_of(file: ImageFile, page: int) -> Array:
-    """Return a page, upright, as uint8 RGB (rows, columns, 3)."""
-    image = file.levels(page)
-    if image.dtype.kind not in "fb" and image.dtype.name not in ("uint8", "uint16"):
-        raise Unreadable("signed and 32-bit whole numbers have no agreed white: save 8 or 16 bits")
-    return as_rgb(image, white_of(image))
+def read_image(image: Any) -> Array:
+    """Return a still as uint8 RGB (rows, columns, 3). A deep one is spread over those levels."""
+    levels = read_levels(image)
+    scale = LevelScale.of_type(levels.dtype)
+    return np.array(as_rgb(levels, scale and scale.spanning(levels)))
 
 
 def read_mask(image: Any) -> Array:
-    """Return where a mask, given as for :func:`read_image`, is light: bool (rows, columns)."""
-    if not isinstance(image, str | os.PathLike) and np.asarray(image).dtype.kind == "i":
-        image = np.asarray(image) != 0
-    brightest = read_image(image).max(axis=2)
-    # Halfway between black and its own white suits 0 and 1, a soft brush and a JPEG alike.
-    return brightest > brightest.max() // 2
+    """Return where a mask, given as for :func:`read_levels`, is light: bool (rows, columns)."""
+    levels = np.nan_to_num(read_levels(image)).max(axis=2)
+    return levels > max(levels.max() / 2, 0)
 
 
 @contextmanager

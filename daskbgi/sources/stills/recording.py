@@ -11,6 +11,7 @@ import numpy as np
 from daskbgi.core.clock_face import EPSILON
 from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import Array, Frame
+from daskbgi.core.levels import LevelScale
 from daskbgi.core.sampling import ASSUMED_RATE, Footage
 from daskbgi.io.locations import shown
 from daskbgi.sources import clock
@@ -18,7 +19,8 @@ from daskbgi.sources.files import Segment
 from daskbgi.sources.numbered import Numbered, NumberedFrame
 from daskbgi.sources.recording import Job, Problem, coarse_to_fine, nothing_readable, spares_among
 from daskbgi.sources.stills.exif import times_taken
-from daskbgi.sources.stills.images import ImageFile, open_image, pixels_of
+from daskbgi.sources.stills.images import ImageFile, open_image
+from daskbgi.sources.stills.tags import tags_of
 
 
 class Still(NamedTuple):
@@ -63,16 +65,22 @@ class Stills(Numbered):
             for problem in self.problems
         ]
         self.good, self.files = int(self.firsts[good]), len(inside)
+        self.tags = tags_of(self.urls[good])
         count = len(self.numbers)
         self.footage = Footage(rows, columns, count, count / ASSUMED_RATE, None)
 
     def _probe(self, name: str, files: range) -> tuple[int, tuple[int, ...], int]:
-        """Find a readable file, and return its index, its upright size and its pages."""
+        """Find a readable file, and return its index, its upright size and its pages.
+
+        Its type of levels becomes the recording's.
+        """
         self.problems = []
         for index in (files[position] for position in coarse_to_fine(len(files))):
             try:
                 with open_image(self.urls[index]) as picture:
-                    return index, pixels_of(picture, 0).shape[:2], picture.count()
+                    levels = picture.levels(0)
+                    self.scale = LevelScale.of_type(levels.dtype)
+                    return index, levels.shape[:2], picture.count()
             except Unreadable as error:
                 self.problems.append(Problem(shown(self.urls[index]), str(error)))
         raise nothing_readable(name, self.problems)
@@ -98,21 +106,23 @@ class Stills(Numbered):
             if self.good in others and self.good not in (number, *spares):
                 spares.append(self.good)
             choices.append(tuple(map(self._still, [number, *spares])))
-        return Job(read_stills, (tuple(choices),))
+        return Job(read_stills, (tuple(choices), self.scale))
 
 
-def read_stills(choices: tuple[tuple[Still, ...], ...]) -> Iterator[Frame | Problem]:
+def read_stills(
+    choices: tuple[tuple[Still, ...], ...], scale: LevelScale | None
+) -> Iterator[Frame | Problem]:
     """Yield the first readable still of each choice."""
     previous = None
     with _OpenFile() as file:
         for choice in choices:
             for pick, url, page in choice:
                 try:
-                    image = file.pixels(url, page)
+                    frame = pick.frame(file.levels(url, page), scale, previous)
                 except Unreadable as error:
                     yield Problem(shown(url), str(error), pick.time)
                 else:
-                    yield pick.frame(image, previous)
+                    yield frame
                     previous = pick.number
                     break
 
@@ -123,14 +133,14 @@ class _OpenFile(ExitStack):
     url = ""
     image: ImageFile
 
-    def pixels(self, url: str, page: int) -> Array:
+    def levels(self, url: str, page: int) -> Array:
         with ExitStack() as stack:
             if url != self.url:
                 self.close()
                 self.image = stack.enter_context(open_image(url))
             stack.enter_context(self.pop_all())
             self.url = ""
-            image = pixels_of(self.image, page)
+            image = self.image.levels(page)
             self.url = url
             self.push(stack.pop_all())
             return image

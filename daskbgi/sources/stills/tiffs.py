@@ -76,8 +76,8 @@ class TiffFile:
             return _arranged(page.asarray(maxworkers=1), tags)
         self.pillow = self.pillow or PillowFile(self.file, "TIFF")
         image = self.pillow.levels(page.index)
-        # Pillow widens signed 16-bit levels, and takes signed bytes for unsigned ones.
-        return image.astype(tags.dtype) if tags.dtype.kind == "i" else image
+        # Pillow widens signed 16-bit levels, and mistakes the sign of 8-bit and 32-bit ones.
+        return image.astype(tags.dtype) if "i" in (tags.dtype.kind, image.dtype.kind) else image
 
     def close(self) -> None:
         self.tiff.close()

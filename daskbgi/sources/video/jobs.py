@@ -7,16 +7,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
 from daskbgi.core.clock_face import timecode
 from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import Array, Frame
+from daskbgi.core.levels import LevelScale
 from daskbgi.io.locations import shown
 from daskbgi.sources.recording import Problem
 from daskbgi.sources.video.demuxer import open_video
 from daskbgi.sources.video.facts import START, VideoFacts
-from daskbgi.sources.video.planes import planes_of
+from daskbgi.sources.video.planes import FrameMaker
 from daskbgi.sources.video.probe import probe
 from daskbgi.sources.video.reader import Loss, Reader, key_picture
 from daskbgi.sources.video.wants import Latitude, Want, choose, stretch
@@ -119,14 +119,16 @@ class Visit(NamedTuple):
     spares: tuple[FileShare, ...] = ()
 
 
-def read_videos(visits: tuple[Visit, ...], strict: bool) -> Iterator[Frame | Problem]:
+def read_videos(
+    visits: tuple[Visit, ...], strict: bool, scale: LevelScale | None
+) -> Iterator[Frame | Problem]:
     """Yield the frames and problems of a job."""
-    reformatter = VideoReformatter()
+    make = FrameMaker(scale)
     for visit in visits:
         for attempt in (visit, *(Visit(spare, visit.order) for spare in visit.spares)):
             served = False
             try:
-                for item in _read(attempt, strict, reformatter):
+                for item in _read(attempt, strict, make):
                     served |= isinstance(item, Frame)
                     yield item
             except Unreadable as error:
@@ -135,7 +137,7 @@ def read_videos(visits: tuple[Visit, ...], strict: bool) -> Iterator[Frame | Pro
                 break
 
 
-def _read(visit: Visit, strict: bool, reformatter: VideoReformatter) -> Iterator[Frame | Problem]:
+def _read(visit: Visit, strict: bool, make: FrameMaker) -> Iterator[Frame | Problem]:
     part, name = visit.part, shown(visit.part.url)
     with open_video(part.url, part.size) as demuxer:
         if visit.wants is not None:
@@ -144,9 +146,7 @@ def _read(visit: Visit, strict: bool, reformatter: VideoReformatter) -> Iterator
             # A file's first frame, which is all that most samples of a long recording need, is
             # read without probing.
             if visit.order[:2] == ((0,), 1) and (picture := key_picture(demuxer, START, strict)):
-                yield Frame(
-                    *planes_of(picture.frame, reformatter), round(part.start, 6), part.places[0]
-                )
+                yield make(picture.frame, round(part.start, 6), part.places[0])
                 return
             part = replace(part, clip=probe(demuxer))
             if part.clip.flaw:
@@ -160,5 +160,4 @@ def _read(visit: Visit, strict: bool, reformatter: VideoReformatter) -> Iterator
                 seconds = max(min(item.until or part.clip.length, part.limits[1]) - time, 0)
                 yield Problem(name, f"damaged from {timecode(time)} to {until}", overall, seconds)
             else:
-                planes, colour = planes_of(item.picture.frame, reformatter)
-                yield Frame(planes, colour, overall, part.place_at(time), item.follows)
+                yield make(item.picture.frame, overall, part.place_at(time), item.follows)

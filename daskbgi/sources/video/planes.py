@@ -1,15 +1,21 @@
 """From a decoder's frame to three upright 8-bit planes, without a copy where it has them."""
 
+import math
+import re
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
-from daskbgi.core.frames import RGB, Array, Colour
+from daskbgi.core.frames import RGB, Array, Colour, Frame
+from daskbgi.core.levels import LevelScale, as_rgb, in_type
+from daskbgi.core.tags import Tags, density_of
 
 _READY = ("yuv420p", "yuvj420p", "yuv444p", "yuvj444p", "gbrp", "gray")
+_DEEP_GREY = re.compile(r"gray(f?)(\d+)([lb]e)")
 # By FFmpeg's number for the colour space. FCC and SMPTE 240M are within a level of these.
 _MATRICES: dict[int, Any] = {
     1: "bt709",
@@ -21,6 +27,45 @@ _MATRICES: dict[int, Any] = {
     10: "bt2020",
 }
 _EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND
+
+
+@dataclass(frozen=True)
+class FrameMaker:
+    """Makes the frames of one job, on the recording's scale if that is deep."""
+
+    scale: LevelScale | None
+    reformatter: VideoReformatter = field(default_factory=VideoReformatter)
+
+    def __call__(self, frame: Any, time: float, place: float, follows: bool = False) -> Frame:
+        if self.scale is None:
+            return Frame(*planes_of(frame, self.reformatter), time, place, follows)
+        levels = deep_grey(frame)
+        if levels is None:
+            levels = Frame(*planes_of(frame, self.reformatter), time, place).rgb()
+        deep = in_type(levels, self.scale)
+        red, green, blue = np.moveaxis(as_rgb(deep, self.scale), -1, 0)
+        return Frame((red, green, blue), RGB, time, place, follows, deep)
+
+
+def appearance(frame: Any, stream: Any) -> tuple[tuple[int, int], LevelScale | None, Tags]:
+    """Return the upright size, the unfitted scale and the tags of the video that has this frame."""
+    aspect = stream.sample_aspect_ratio or 1
+    size, shape = (frame.height, frame.width), (aspect.denominator, aspect.numerator)
+    if round(frame.rotation / 90) % 2:
+        size, shape = size[::-1], shape[::-1]
+    levels = deep_grey(frame)
+    scale = None if levels is None else LevelScale.of_type(levels.dtype)
+    return size, scale, Tags(density=density_of(*shape))
+
+
+def deep_grey(frame: Any) -> Array | None:
+    """Return the upright levels (rows, columns) of a grey frame of over 8 bits, or else None."""
+    if not (match := _DEEP_GREY.fullmatch(frame.format.name)):
+        return None
+    kind = np.dtype(f"{'f' if match[1] else 'u'}{math.ceil(int(match[2]) / 8)}")
+    kind = kind.newbyteorder("<" if match[3] == "le" else ">")
+    levels = np.frombuffer(frame.planes[0], kind).reshape(frame.height, -1)[:, : frame.width]
+    return np.rot90(levels[::-1] if _is_mirrored(frame) else levels, round(frame.rotation / 90))
 
 
 def planes_of(

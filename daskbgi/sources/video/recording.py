@@ -29,6 +29,7 @@ class Videos(Recording):
     def __init__(self, name: str, files: list[Segment], start: Moment, end: Moment) -> None:
         self.timeline = line = Timeline(name, files, start, end)
         self.begins, self.files = line.begins, len(line.files)
+        self.scale, self.tags = line.scale, line.tags
         self.problems, self.lost = list(line.bad.values()), line.lost
         probed = {i: line.part(i) for i in range(self.files) if line.probed(i)}
         lengths, frames = line.lengths.copy(), 0.0
@@ -60,7 +61,7 @@ class Videos(Recording):
         pairs = self._everything(count) if request.places is None else self._samples(request)
         visits, costs = [visit for visit, _ in pairs], [cost for _, cost in pairs]
         return [
-            Job(read_videos, (_joined(share), self.timeline.strict))
+            Job(read_videos, (_joined(share), self.timeline.strict, self.scale))
             for share in share_out(visits, costs, count)
         ]
 

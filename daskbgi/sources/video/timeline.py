@@ -5,9 +5,9 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
-from av.video.reformatter import VideoReformatter
 
 from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import Array
@@ -18,7 +18,7 @@ from daskbgi.sources.recording import Problem, nothing_readable
 from daskbgi.sources.video.demuxer import Demuxer, open_video
 from daskbgi.sources.video.facts import UNKNOWN, VideoFacts
 from daskbgi.sources.video.jobs import FileShare
-from daskbgi.sources.video.planes import planes_of
+from daskbgi.sources.video.planes import appearance
 from daskbgi.sources.video.probe import probe
 from daskbgi.sources.video.reader import TRIES, Reader, Taken
 from daskbgi.sources.video.wants import Latitude, choose
@@ -136,7 +136,8 @@ class Timeline:
                 with open_video(url, file.size) as demuxer:
                     clip = probe(demuxer)
                     if not self.clips:
-                        self.size, self.strict = _first_picture(demuxer, clip)
+                        frame, self.strict = _first_picture(demuxer, clip)
+                        self.size, self.scale, self.tags = appearance(frame, demuxer.stream)
                     self.clips[url] = clip
             except Unreadable as error:
                 self.bad[url] = Problem(shown(url), str(error))
@@ -178,8 +179,8 @@ def _size(file: Segment) -> int | None:
     return file.size
 
 
-def _first_picture(demuxer: Demuxer, clip: VideoFacts) -> tuple[tuple[int, int], bool]:
-    """Return the upright size of a file's frames, and whether its decoder may be strict.
+def _first_picture(demuxer: Demuxer, clip: VideoFacts) -> tuple[Any, bool]:
+    """Return the first sound frame of a file, and whether its decoder may be strict.
 
     Some cameras make a harmless slip in every frame, which a strict decoder takes for damage.
     """
@@ -189,7 +190,6 @@ def _first_picture(demuxer: Demuxer, clip: VideoFacts) -> tuple[tuple[int, int],
             want = choose(clip, (0, clip.last), time, 1, Latitude(0, clip.gop, 0), False)
             for item in Reader(demuxer, 0, math.inf, strict).read([want]):
                 if isinstance(item, Taken):
-                    planes, _ = planes_of(item.picture.frame, VideoReformatter())
-                    return (planes[0].shape[0], planes[0].shape[1]), strict
+                    return item.picture.frame, strict
         demuxer.rewind()
     raise Unreadable("no frame of it can be decoded")
