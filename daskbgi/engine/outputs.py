@@ -21,7 +21,7 @@ VARIANCE_CELLS = 80_000
 # Bits of mantissa that a pooled variance keeps, which is within 6% in the standard deviation.
 VARIANCE_BITS = 2
 
-_STATE_FILE = re.compile(r"state-(0|[1-9]\d*)\.(png|tif)|states\.json", re.IGNORECASE)
+_STATE_FILE = re.compile(r"state-(0|[1-9]\d*)(\.png|-deep\.tif)|states\.json", re.IGNORECASE)
 _INDEX_KEYS = {"format_version", "states"}
 
 
@@ -81,7 +81,7 @@ def state_files(result: Result) -> dict[str, bytes]:
         pictures[name] = encode_image(state.as_uint8(), ".png", state.tags)
         entry: dict[str, Any] = {"image": name, **result.info["states"][number]}
         if state.scale:
-            entry["deep_image"] = f"state-{number}.tif"
+            entry["deep_image"] = f"state-{number}-deep.tif"
             pictures[entry["deep_image"]] = encode_picture(state, ".tif")
         if begins:
             entry["clock"] = [[_clock(begins, time) for time in span] for span in state.spans]

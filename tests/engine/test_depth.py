@@ -168,7 +168,7 @@ def test_a_tiff_stack_keeps_its_type_and_other_formats_say_that_they_cannot(tmp_
     truth = (900 * scenery()[..., 0] - 300).astype(dtype)
     tifffile.imwrite(stack := tmp_path / "a.tif", footage(truth, 900)[0])
     assert "8 bits" not in estimate_to(stack, "-o", tmp_path / "b.tif", "--states", tmp_path / "s")
-    for name in ("b.tif", "s/state-0.tif"):
+    for name in ("b.tif", "s/state-0-deep.tif"):
         image = tifffile.imread(tmp_path / name)
         assert image.dtype == dtype and np.array_equal(image, truth)
     assert "8 bits" in estimate_to(stack, "-o", tmp_path / "b.png", "--report", tmp_path / "r.html")
@@ -235,7 +235,7 @@ def test_a_nightly_run_keeps_the_depth_beside_its_8_bit_pictures(tmp_path):
     (pipeline := tmp_path / "p.toml").write_text(PIPELINE)
     assert daskbgi.run(pipeline, start="2025-03-09", end="2025-03-10").ok
     day = tmp_path / "out/barn/2025-03-10"
-    assert (tifffile.imread(day / "background.tif") == truth[..., 0]).mean() > 0.995
+    assert (tifffile.imread(day / "background-deep.tif") == truth[..., 0]).mean() > 0.995
     scale = LevelScale(**json.loads((day / "result.json").read_text())["levels"])
     for picture in (day / "background.png", day.parent / "latest.png"):
         shown = np.asarray(Image.open(picture))

@@ -58,7 +58,7 @@ def video(name, frames=WALK, **options):
     ],
 )
 def test_each_form_of_input_gives_the_same_picture(tmp_path, make):
-    error = daskbgi.estimate(make(tmp_path)).image - EMPTY.astype(float)
+    error = daskbgi.estimate(make(tmp_path)).as_uint8() - EMPTY.astype(float)
     assert np.abs(error).mean() < 2.5
     assert np.abs(error).max() < 20
     assert abs(error.mean()) < 0.6

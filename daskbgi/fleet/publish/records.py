@@ -35,7 +35,7 @@ BACKGROUND, CONFIDENCE, VARIANCE, STATES = (
     "states",
 )
 NIGHT_PREVIEW = "preview-night.png"
-DEEP_BACKGROUND = "background.tif"
+DEEP_BACKGROUND = "background-deep.tif"
 OWN_NAMES = (
     RECORD,
     INPUTS,
@@ -47,7 +47,7 @@ OWN_NAMES = (
     VARIANCE,
     STATES,
 )
-OWN_STATE = re.compile(r"state-\d+\.(png|tif)|states\.json")
+OWN_STATE = re.compile(r"state-\d+(\.png|-deep\.tif)|states\.json")
 PAGE = "index.html"
 DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -169,7 +169,7 @@ def pack(result: Result, head: Record, files: list[File], root: Place) -> Files:
         INPUTS: gzip.compress(lines, 1, mtime=0),
     }
     if result.scale:
-        content[DEEP_BACKGROUND] = states["state-0.tif"]
+        content[DEEP_BACKGROUND] = states["state-0-deep.tif"]
     if number := night_state(info["states"]):
         night = result.states[number]
         content[NIGHT_PREVIEW] = preview(night.as_uint8(), outputs.confidence_image(night))
