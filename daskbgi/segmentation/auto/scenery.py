@@ -36,7 +36,7 @@ SEE_THROUGH = 0.5
 
 @dataclass(frozen=True)
 class Finding:
-    """The pixels of one frame that are not plain scenery, and what its changed pixels say about shadows."""
+    """The pixels of one frame that are not plain scenery, and its votes on shadows."""
 
     mask: Array
     votes: Array

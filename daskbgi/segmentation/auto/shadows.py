@@ -30,6 +30,8 @@ QUORUM = 5.0
 ALONE = 0.2
 # Steps of darkening that count as shade on a plain surface, if they bring no detail of their own.
 SOFT = 3
+# What such shade counts for. Noise alone makes a pixel only half plain.
+PLAIN = 1.5
 # Times the background's detail, in energy, beyond which a frame's detail is something new.
 NEW = 4.0
 # Times the detail of a frame, in energy, beyond which the background has an edge that is gone.
@@ -105,5 +107,5 @@ def only_light(likeness: Likeness, kept_by_depth: Array) -> Array:
     kept += (likeness.correlation - kept) * likeness.textured * OWN
     kept = np.maximum(kept, likeness.correlation * likeness.textured - ALONE)
     soft = (likeness.depth < DEPTHS // 2) & (likeness.depth >= DEPTHS // 2 - SOFT)
-    kept = np.maximum(kept, soft * likeness.plain * (1 - likeness.textured))
+    kept = np.maximum(kept, soft * likeness.plain * (1 - likeness.textured) * PLAIN)
     return np.clip((kept - KEPT) / DOUBT + 0.5, 0, 1) * likeness.untinted

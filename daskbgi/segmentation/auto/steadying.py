@@ -31,17 +31,19 @@ def steady(frames: list[Array], background: Array) -> dict[int, Array]:
     factor = preview_factor(*background.shape[1:])
     if min(background.shape[1:]) < 4 * CELL * factor:
         return {}
-    template = Template(detail(shrink(background, factor)[None])[0])
-
+    fine, coarse = _Scale(background, factor), _Scale(background, 2 * factor)
     maps: dict[int, Array] = {}
     seen: set[int] = set()
     indices = sorted({*range(0, len(frames), STRIDE), len(frames) - 1})
     while indices:
-        batch, indices = indices[:BATCH], indices[BATCH:]
-        details = detail(np.stack([shrink(frames[index], factor) for index in batch]))
-        shaking = bool(maps)
-        for number, matrix in _movements(template, details, shaking):
-            maps[batch[number]] = matrix * [1, 1, factor]
+        batch, indices, shaking = indices[:BATCH], indices[BATCH:], bool(maps)
+        for number, matrix in fine.glance([frames[index] for index in batch], shaking):
+            frame = frames[batch[number]]
+            matrix = fine.search(frame) if matrix is None else matrix
+            if matrix is None and shaking:  # a jolt blurs the fine detail away
+                matrix = coarse.search(frame)
+            if matrix is not None and distance(matrix, IDENTITY, frame.shape) > MOVED * factor:
+                maps[batch[number]] = matrix
         # A frame that was passed over before the shake was known deserves a second look.
         seen.update(batch if shaking or not maps else maps)
         near = {other for index in maps for other in range(index - STRIDE + 1, index + STRIDE)}
@@ -51,28 +53,39 @@ def steady(frames: list[Array], background: Array) -> dict[int, Array]:
     return maps
 
 
-def _movements(template: Template, details: Array, shaking: bool) -> Iterator[tuple[int, Array]]:
-    """Yield the number and the map of each frame that has moved.
+class _Scale:
+    """Measures frames ``factor`` times smaller, and gives maps for their own size."""
 
-    A first look at all of them spares most the full search, which takes ten times as long.
-    """
-    reading = template.read(cut(details))
-    maps, errors = template.fit(reading)
-    moves = distance(maps, IDENTITY, template.shape)
-    moved = moves > np.maximum(MOVED, SURE * errors)
-    matched = (reading.likeness > MATCH).sum(axis=1)
-    lost = matched < template.textured.sum() / 3
-    if not shaking:
-        # Water or a crowd matches poorly all the time, so only the worst frames are tried.
-        lost &= (matched < matched.max() / 3) | (np.arange(len(matched)) == matched.argmin())
-    slight = (moves < SLIGHT) & (matched > template.textured.sum() / 2)
-    for number in np.flatnonzero(moved | lost).tolist():
-        if slight[number]:
-            yield number, maps[number]
-        elif (found := template.align(details[number], REACH)) and (
-            distance(found.matrix, IDENTITY, template.shape) > MOVED
-        ):
-            yield number, found.matrix
+    def __init__(self, background: Array, factor: int) -> None:
+        self._factor = factor
+        self._template = Template(self._details([background])[0])
+
+    def glance(self, frames: list[Array], shaking: bool) -> Iterator[tuple[int, Array | None]]:
+        """Yield the number of each frame that may have moved, with its map if that is plain.
+
+        This spares most frames the search, which takes ten times as long.
+        """
+        template = self._template
+        reading = template.read(cut(self._details(frames)))
+        maps, errors = template.fit(reading)
+        moves = distance(maps, IDENTITY, template.shape)
+        moved = moves > np.maximum(MOVED, SURE * errors)
+        matched = (reading.likeness > MATCH).sum(axis=1)
+        lost = matched < template.textured.sum() / 3
+        if not shaking:
+            # Water or a crowd matches poorly all the time, so only the worst frames are tried.
+            lost &= (matched < matched.max() / 3) | (np.arange(len(matched)) == matched.argmin())
+        slight = (moves < SLIGHT) & (matched > template.textured.sum() / 2)
+        for number in np.flatnonzero(moved | lost).tolist():
+            yield number, maps[number] * [1, 1, self._factor] if slight[number] else None
+
+    def search(self, frame: Array) -> Array | None:
+        """Return a frame's map, or None if the background is nowhere to be found in it."""
+        found = self._template.align(self._details([frame])[0], REACH)
+        return None if found is None else found.matrix * [1, 1, self._factor]
+
+    def _details(self, frames: list[Array]) -> Array:
+        return detail(np.stack([shrink(frame, self._factor) for frame in frames]))
 
 
 def put_back(mask: Array, matrix: Array) -> Array:
