@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 
-from daskbgi.core.errors import Unreadable
+from daskbgi.core.errors import InputError, Unreadable
 from daskbgi.io.pictures import MAKER
 from daskbgi.io.reading import open_file, size_of
 
@@ -27,7 +27,7 @@ def is_own(location: str) -> bool:
             head = file.read(METADATA_BYTES)
             file.seek(max(size_of(file) - METADATA_BYTES, len(head)))
             return _STAMPS.search(head + file.read(METADATA_BYTES)) is not None
-    except (Unreadable, OSError):
+    except (InputError, Unreadable, OSError):
         return False
 
 

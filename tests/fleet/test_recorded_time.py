@@ -1,6 +1,7 @@
 """Every recorded second belongs to its day, and what was not read is counted and tried again."""
 
 import os
+import shutil
 import sys
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -10,7 +11,7 @@ import pytest
 import daskbgi
 from daskbgi.sources.recorders import lengths
 from tests.fleet.making import DAY, clip, error, states, view
-from tests.sources.making import write
+from tests.sources.making import photograph, write
 
 pytestmark = [pytest.mark.usefixtures("cluster"), pytest.mark.slow]
 BEFORE, NEXT = "2026-05-16", "2026-05-18"
@@ -27,8 +28,7 @@ def lasting(path, hours, seed=1):
 
 @pytest.mark.parametrize("layout", ["{camera}/%Y-%m-%d/%H%M%S.mp4", "%Y-%m-%d/{camera}_%H%M%S.mp4"])
 def test_a_recording_that_crosses_midnight_serves_both_days(site, layout):
-    site.configure(MEDIAN)
-    site.file.write_text(site.file.read_text().replace("{camera}/%Y-%m-%d/%H%M%S.mp4", layout))
+    use_layout(site, layout)
     for day, seed in ((16, 1), (17, 2)):
         name = datetime(2026, 5, day, 23, 50).strftime(layout).format(camera="door")
         lasting(site.root / name, 24, seed)
@@ -106,3 +106,35 @@ def test_a_failure_of_access_fails_the_day_until_it_is_over(site):
     for marker in markers:
         marker.unlink()
     assert states(daskbgi.run(site.file, date=DAY)) == {("door", DAY): "done"}
+
+
+def use_layout(site, layout, top=MEDIAN):
+    site.configure(top)
+    site.file.write_text(site.file.read_text().replace("{camera}/%Y-%m-%d/%H%M%S.mp4", layout))
+
+
+def test_a_trail_cameras_photos_are_shared_out_by_their_tags(site):
+    use_layout(site, "{camera}/DCIM/*/*.JPG")
+    for number, (day, seed) in enumerate([(17, 1)] * 3 + [(18, 2)] * 4):  # bursts within a second
+        photograph(site.root / f"fox/DCIM/100/{number}.JPG", view(seed), f"2026:05:{day} 00:30:00")
+    daskbgi.run(site.file, start=DAY, end=NEXT)
+    footage = [site.result("fox", day)["footage"] for day in (DAY, NEXT)]
+    assert [(one["frames"], one["begins"]) for one in footage] == [
+        (3, f"{DAY}T00:30:00+02:00"),
+        (4, f"{NEXT}T00:30:00+02:00"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("layout", "case", "folder", "camera", "files"),
+    [
+        ("viseron", "init-and-fragments", "segments/door", "door", 12),
+        ("unifi", "twelve-hour-names", "", "Yard", 3),
+    ],
+)
+def test_real_recorders_folders(site, real_data, layout, case, folder, camera, files):
+    use_layout(site, layout, f'{MEDIAN}\nhours = "12:00-18:00"')
+    shutil.copytree(real_data / "faults" / case / "input", site.root / folder)
+    assert states(daskbgi.run(site.file, date=DAY)) == {(camera, DAY): "done"}
+    record = site.result(camera)
+    assert (record["inputs"]["files"], record["coverage"], record["skipped"]) == (files, 1, [])

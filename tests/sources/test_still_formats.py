@@ -10,6 +10,8 @@ from datetime import datetime
 import numpy as np
 import pytest
 import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import ExifTags, GifImagePlugin, Image, ImageOps
 
 import daskbgi
@@ -43,6 +45,14 @@ def test_the_channels_of_a_stack_are_colours_and_not_moments(tmp_path, pixels, a
     frames, problems = read(tmp_path)
     assert problems == []
     assert np.array_equal([frame.rgb() for frame in frames], MOMENTS)
+
+
+def test_the_channels_of_a_stack_that_only_pillow_decodes(tmp_path):
+    first, *rest = map(Image.fromarray, PLANES.reshape(-1, *GREY.shape))
+    about = "ImageJ=1.54\nimages=27\nchannels=3\nframes=9\nhyperstack=true\n"
+    options = {"compression": "tiff_lzw", "description": about}
+    first.save(tmp_path / "a.tif", save_all=True, append_images=rest, **options)
+    assert np.array_equal([frame.rgb() for frame in read(tmp_path)[0]], MOMENTS)
 
 
 def test_two_channels_are_red_and_green(tmp_path):
@@ -117,8 +127,10 @@ def test_a_heic_photo_without_the_extra_is_refused(heic, monkeypatch):
         read(heic)
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "heic"])
 def test_stills_without_times_in_their_names_go_by_their_tags(tmp_path, in_madrid, suffix):
+    if suffix == "heic":
+        pytest.importorskip("pillow_heif").register_heif_opener()
     for name, hour in (("9998", 8), ("9999", 9), ("0001", 10), ("0002", 11)):
         photograph(tmp_path / f"IMG_{name}.{suffix}", numbered(hour), f"2025:03:09 {hour:02}:00:00")
     (tmp_path / f"IMG_0000.{suffix}").write_bytes(b"damaged")
@@ -165,3 +177,22 @@ def test_libtiff_speaks_again_afterwards(tmp_path):
     done = subprocess.run([sys.executable, "-c", program, path], capture_output=True, text=True)
     ours, theirs = done.stderr.split("mark\n")
     assert (ours, bool(theirs)) == ("", True)
+
+
+@pytest.mark.parametrize("options", [{"imagej": True}, {"ome": True}, {"compression": "zlib"}])
+@given(changes=st.lists(st.tuples(st.integers(-1500, 400), st.integers(0, 255)), max_size=3))
+def test_a_damaged_stack_is_read_or_refused(tmp_path_factory, options, changes):
+    path = tmp_path_factory.getbasetemp() / "damaged.tif"
+    tifffile.imwrite(
+        path, PLANES[:3], photometric="minisblack", metadata={"axes": "TCYX"}, **options
+    )
+    data = bytearray(path.read_bytes())
+    for position, value in changes:
+        data[position] = value
+    path.write_bytes(data)
+    try:
+        frames, problems = read(path, 4)
+    except daskbgi.InputError as error:
+        assert "damaged.tif" in str(error)
+    else:
+        assert frames or problems

@@ -79,7 +79,7 @@ def command(
     if as_json:
         options.print_json({"output": output, **result.info})
     else:
-        short = f" of {read['expected']} expected" if read["coverage"] < 1 else ""
+        short = f" of {read['expected']} expected" if read["expected"] > read["samples"] else ""
         click.echo(f"{output}: from {read['samples']} samples{short}")
 
 

@@ -1,5 +1,6 @@
 """One connection to a live camera, decoded only where a picture is wanted."""
 
+import errno
 import re
 import ssl
 import time
@@ -60,8 +61,10 @@ def pictures(url: str, due: Callable[[], float]) -> Generator[av.VideoFrame | No
                 yield from frames if decoding else [None]
     except (av.FFmpegError, OSError) as error:
         # The error's whole text would repeat the address, with its password.
-        timed_out = isinstance(error, av.error.ExitError)
-        raise Unreadable("it does not answer" if timed_out else error.strerror) from None
+        reason = "it does not answer" if isinstance(error, av.error.ExitError) else error.strerror
+        if error.errno == errno.EIO and re.match(r"\w+s:", url):  # all that FFmpeg says of it
+            reason = f"{reason}; if it has a certificate of its own, name that in SSL_CERT_FILE"
+        raise Unreadable(reason) from None
     raise Unreadable("it hung up")
 
 

@@ -66,7 +66,7 @@ def times_taken(files: Sequence[Segment], every: bool = False) -> list[datetime 
     with ThreadPoolExecutor(FETCHERS) as pool:
         for found in (pool.map if is_url(files[0].url) else map)(_attempt, files):
             first = found if isinstance(found, datetime) else first
-            times.append(found and first)
+            times.append(first if found else None)
     return times
 
 
