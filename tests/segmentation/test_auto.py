@@ -52,7 +52,7 @@ def test_what_stands_still_stays_and_its_shadow_is_background(ground, colour):
 
 def test_a_soft_shadow_on_a_plain_floor_is_background():
     floor, shade = np.full((*SIZE, 3), 150.0), np.zeros(SIZE)
-    shade[55:80, 55:90] = 0.2
+    shade[55:80, 68:100] = 0.2
     frames = repeated(floor * (1 - ndimage.gaussian_filter(shade, 3))[..., None])
     frames[:, *BOX] = 30
     assert only_the_box(masks_of(frames, floor))
@@ -122,9 +122,9 @@ def test_generated_scenes(name, least):
 def test_a_small_object_in_a_large_frame_is_found_where_it_is():
     empty = np.full((1080, 1920, 3), 120, np.uint8)
     frame = empty.copy()
-    frame[501:513, 1002:1014] = 20
+    frame[503:509, 1004:1012] = 20
     (mask,) = daskbgi.foreground([frame], background=empty)
-    assert mask[504:510, 1005:1011].all() and mask.sum() == mask[497:517, 998:1018].sum()
+    assert mask[505:507, 1006:1010].all() and mask.sum() == mask[497:517, 998:1018].sum()
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 50), (37, 3), (401, 403)])

@@ -5,6 +5,7 @@ aligned and relit. Samples of the stretch then teach how the scenery varies and 
 look like, after which every frame is segmented on its own.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -12,12 +13,15 @@ import numpy as np
 from daskbgi.core.frames import Array, Frame
 from daskbgi.scene.cells import spread
 from daskbgi.segmentation.auto import light, sizes, steadying
-from daskbgi.segmentation.auto.learning import Settings, learn
+from daskbgi.segmentation.auto.learning import learn
+from daskbgi.segmentation.auto.scenery import DENSE, Settings
 
 # Frames that share what is learned: enough for leaves to sway, and few enough to hold in memory.
 STRETCH = 200
 # Frames of a stretch that are learned from.
 SAMPLES = 16
+# Pixels of large footage that the smallest object covers. Less is noise, dust or snow.
+SPECK = 16
 
 
 class Auto:
@@ -48,7 +52,8 @@ class Auto:
             for _, variance in states
         ]
         watched = None if ignored is None else sizes.shrink(ignored * np.uint8(255), factor) == 0
-        self._settings = Settings(threshold, learning_rate, watched)
+        speck = min(math.ceil(SPECK / factor**2), DENSE)
+        self._settings = Settings(threshold, learning_rate, watched, speck)
 
     def masks(self, frames: Iterable[Frame]) -> Iterator[tuple[float, Array]]:
         """Yield the time and the boolean mask of each frame, holding a stretch at a time."""

@@ -4,15 +4,13 @@ It starts from the background of the whole recording, and learns only from pixel
 covers. So something that stands still through the whole stretch is never learned.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from daskbgi.core.frames import Array
 from daskbgi.segmentation.auto import shadows
 from daskbgi.segmentation.auto.filters import dilate, mean
 from daskbgi.segmentation.auto.light import Light
-from daskbgi.segmentation.auto.scenery import PAIRS, Scenery
+from daskbgi.segmentation.auto.scenery import PAIRS, Scenery, Settings
 
 # Rounds of finding the objects and measuring the rest. The second lets in more of swaying leaves.
 ROUNDS = 2
@@ -22,14 +20,6 @@ WIDER = 2.0
 WILDEST = 20.0
 # The variance of each tone, for a variance of 1 in R, G and B. Most variation is of brightness.
 TONE_SHARES = np.array([0.7, 0.1, 0.1], np.float32)[:, None, None]
-
-
-class Settings(NamedTuple):
-    """The user's choices. ``watched`` is false where nothing is an object, or else None."""
-
-    threshold: float
-    learning_rate: float
-    watched: Array | None
 
 
 def learn(
@@ -53,7 +43,6 @@ def learn(
         How many frames those samples stand for.
     """
     rests = np.stack([light.removed(picture, background) for picture, light in samples])
-    rules = settings.threshold, settings.watched
     given = np.zeros((len(PAIRS), *background.shape[1:]), np.float32)
     brightness = np.exp(background[:1])
     if variance is None:
@@ -61,7 +50,7 @@ def learn(
     given[:3] = mean(variance, 1) / brightness**2 * TONE_SHARES
     guess = given * WIDER
     kept = np.zeros(shadows.DEPTHS, np.float32)
-    scenery = Scenery(background, guess, guess[0] / 2, kept, *rules)
+    scenery = Scenery(background, guess, guess[0] / 2, kept, settings)
     for round_left in reversed(range(ROUNDS)):
         findings = [scenery.find(*sample, final=False) for sample in samples]
         empty = np.stack([~dilate(finding.mask, 1, 2) for finding in findings])
@@ -75,7 +64,7 @@ def learn(
         if not round_left:
             kept = shadows.tally(np.mean([finding.votes for finding in findings], axis=0))
             covariance += (1 - mean(learned, 1, 3)) * (given - covariance)
-        scenery = Scenery(background + shift, covariance, noise, kept, *rules)
+        scenery = Scenery(background + shift, covariance, noise, kept, settings)
     return scenery
 
 

@@ -24,14 +24,34 @@ DENSE, MARGIN = 4, 8
 CLEAR = 4 / 3
 # Times the threshold at which a pixel needs no support from those around it.
 STARK = 4.0
-# Pixels that stand out clearly, which an object needs. A stark one counts for several.
-LEAST, STARK_WORTH = 16, 4
+# Pixels that stand out clearly, which an object needs.
+LEAST = 16
 # Correlation at which a pixel on an outline follows an edge that the background has too.
 OLD_EDGE = 0.6
 # Share of its outline that an object must have of its own.
 OWN_OUTLINE = 0.4
 # Correlation with the background's texture, over a whole patch, at which the patch is light.
 SEE_THROUGH = 0.5
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to segment.
+
+    Attributes
+    ----------
+    threshold, learning_rate
+        As for :func:`daskbgi.foreground`.
+    watched
+        (rows, columns): false where nothing is ever an object. None stands for all true.
+    speck
+        How many stark pixels make an object, such as an insect.
+    """
+
+    threshold: float
+    learning_rate: float
+    watched: Array | None
+    speck: int
 
 
 @dataclass(frozen=True)
@@ -55,22 +75,13 @@ class Scenery:
         (rows, columns): the variance of the detail.
     kept
         The share of the texture that stays, for each depth of shadow.
-    threshold
-        Standard deviations at which a pixel differs.
-    watched
-        (rows, columns): false where nothing is ever an object. None stands for all true.
     """
 
     def __init__(
-        self,
-        background: Array,
-        covariance: Array,
-        noise: Array,
-        kept: Array,
-        threshold: float,
-        watched: Array | None,
+        self, background: Array, covariance: Array, noise: Array, kept: Array, settings: Settings
     ) -> None:
-        self.background, self._kept = background, kept
+        self.background, self._kept, self._speck = background, kept, settings.speck
+        threshold, watched = settings.threshold, settings.watched
         floor = np.square(FLOOR_LEVELS * np.exp(-background[0])) + np.square(FLOOR_SHARE)
         variances = covariance[:3] + floor
         self._whitening = _whitening(*variances, *covariance[3:]) / np.float32(threshold)
@@ -91,7 +102,7 @@ class Scenery:
         mask, votes = np.zeros(rest.shape[1:], bool), np.zeros((2, shadows.DEPTHS))
         distance = self._distance(rest)
         changed = distance > 1
-        window = _around(total(changed.view(np.uint8), 1) >= DENSE)
+        window = _around((total(changed.view(np.uint8), 1) >= DENSE) | (distance > STARK**2))
         if window is None:
             return Finding(mask, votes)
         rest, changed = np.ascontiguousarray(rest[:, *window]), changed[window]
@@ -107,9 +118,9 @@ class Scenery:
         contrast = np.square(rest[0]) + WORTH[1] ** 2 * (np.square(rest[1]) + np.square(rest[2]))
         standing = contrast / self._stir[window]
         stark = (standing > STARK**2) & (scores == blobs.SURE)
-        stark &= total(stark.view(np.uint8), 1) >= DENSE
+        stark &= total(stark.view(np.uint8), 1) >= self._speck
         worth = (standing.take(pixels) > CLEAR**2) * solid
-        worth *= np.where(stark.take(pixels), STARK_WORTH, 1)
+        worth[stark.take(pixels)] = LEAST / self._speck
         found = _objects(blobs.agreed(scores) | stark, pixels, worth, likeness)
         if final and (part := _around(found)):
             found[part] = blobs.solid(found[part], np.sqrt(contrast[part]))
