@@ -190,8 +190,9 @@ def _check_apart(source: Source, inputs: Any, output: Location) -> None:
         return (str(place) if place.is_remote else os.path.realpath(place.path)).rstrip("/") + "/"
 
     folder = getattr(getattr(inputs, "store", None), "root", None)  # of a local zarr array
-    store = whole(output)
-    if Place.at(output).exists():
+    with writing(output):
+        store, exists = whole(output), Place.at(output).exists()
+    if exists:
         for location in source.locations or filter(None, [folder]):
             if whole(location).startswith(store):
                 raise UsageError(f"cannot write {output}: the input is in it")

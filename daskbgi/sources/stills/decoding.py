@@ -33,7 +33,7 @@ class PillowFile:
         self.form, self.file, self.head = form, file, file.read(_HEAD_BYTES)
         file.seek(0)
         try:
-            self.plugin = iio.imopen(file, "r", plugin="pillow")
+            self.plugin: Any = iio.imopen(file, "r", plugin="pillow")
         except OSError as error:  # imageio's message is about itself
             if isinstance(error.__cause__, Image.DecompressionBombError | MemoryError):
                 raise error.__cause__ from None
