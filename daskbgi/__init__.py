@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from daskbgi.methods.contract import Method as Method
     from daskbgi.metrics import evaluate as evaluate
     from daskbgi.segmentation import foreground as foreground
+    from daskbgi.timeseries.api import series as series
+    from daskbgi.timeseries.nightly import open_results as open_results
 
 # Imported on first use, so that `daskbgi --help` loads neither NumPy nor Dask.
 _HOMES = {
@@ -39,7 +41,9 @@ _HOMES = {
     "evaluate": "metrics",
     "foreground": "segmentation",
     "ingest": "engine.ingest",
+    "open_results": "timeseries.nightly",
     "run": "fleet",
+    "series": "timeseries.api",
     "status": "fleet",
 }
 __all__ = list(_HOMES)

@@ -127,6 +127,14 @@ def judge(
     return replace(verdict, anew=after_poor, usual=day.date, usual_for=0)
 
 
+def is_moved(day: DayPreview, usual: DayPreview) -> bool | None:
+    """Tell whether two pictures show different views, or None if light or haze may hide it."""
+    if same := day.shows(usual):
+        return False
+    unlike = _is_other_light(day, usual, same)
+    return (same is False and not unlike and _are_both_sharp(day, usual)) or None
+
+
 def _sound(last: Verdict, day: DayPreview) -> Verdict:
     """Return the verdict on a day without a flaw."""
     if not (last.view and last.moved_from) or days_between(last.view, day.date) >= MOVE_SHOWN:

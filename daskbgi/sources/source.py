@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import tzinfo
 from typing import Any
 
 from daskbgi.core.errors import InputError, Unreadable, UsageError
@@ -44,20 +45,25 @@ class Source:
     locations: list[str]
     _opener: Callable[[str, Any, Moment, Moment], Recording]
     _content: Any
-    _problems: tuple[Problem, ...] = ()
+    problems: tuple[Problem, ...] = ()
     _downloads: tuple[Download, ...] = ()
 
     def open(self, start: Moment = None, end: Moment = None) -> Recording:
         """Probe the footage from ``start`` to before ``end``: seconds, timecodes or dates."""
         recording = self._opener(self.name, self._content, start, end)
-        recording.problems.extend(self._problems)
+        recording.problems.extend(self.problems)
         if recording.scale and (frames := recording.glance()):
             recording.scale = recording.scale.fitted(frames)
         return recording
 
 
-def locate(inputs: Any) -> Source:
-    """Find the footage in a path, URL, glob, folder, store or array, or in a list of them."""
+def locate(inputs: Any, zone: tzinfo | None = None) -> Source:
+    """Find the footage in a path, URL, glob, folder, store or array, or in a list of them.
+
+    ``zone`` is that of the times in names and tags which give none, if not this machine's.
+    """
+    if isinstance(inputs, Source):
+        return inputs
     if hasattr(inputs, "shape"):
         return Source("the array", [], Frames, check_frames(inputs))
     if isinstance(inputs, str | os.PathLike | Segment):
@@ -72,10 +78,10 @@ def locate(inputs: Any) -> Source:
             raise UsageError(
                 f"inputs must be paths and URLs, or else arrays, but one is {type(item).__name__}"
             )
-    return _locate_files(items)
+    return _locate_files(items, zone)
 
 
-def _locate_files(items: list[Any]) -> Source:
+def _locate_files(items: list[Any], zone: tzinfo | None) -> Source:
     given = items[0].url if isinstance(items[0], Segment) else items[0]
     name = shown(os.fspath(given)) + (f" and {len(items) - 1:,} more" if len(items) > 1 else "")
     files: list[Segment] = []
@@ -91,7 +97,7 @@ def _locate_files(items: list[Any]) -> Source:
             try:
                 if not _is_store(location):
                     found, passed = listing.expand(location)
-                    files += found
+                    files += [one._replace(zone=zone) for one in found] if zone else found
                     problems += passed
                     named.add(location)
                 elif len(items) == 1:

@@ -34,7 +34,7 @@ from daskbgi.sources.recorders.paths import codes_of
 MOST_BYTES = 4_000_000
 
 
-def _zone(value: object) -> tzinfo:
+def zone_named(value: object) -> tzinfo:
     text = str(value).strip()
     names = {name.lower(): name for name in available_timezones() - {"localtime"}}
     if name := names.get(text.lower().replace(" ", "_")):
@@ -76,7 +76,7 @@ def _name(text: str) -> str:
     return text
 
 
-Zone = Annotated[tzinfo, PlainValidator(_zone)]
+Zone = Annotated[tzinfo, PlainValidator(zone_named)]
 Text = Annotated[str, Field(min_length=1)]
 Where = Annotated[Text, AfterValidator(_location)]
 Name = Annotated[Text, AfterValidator(_name)]

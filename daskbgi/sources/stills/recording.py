@@ -41,7 +41,7 @@ class Stills(Numbered):
             files = [file._replace(begins=time) for file, time in zip(files, times, strict=True)]
             files.sort(key=lambda file: file.begins.timestamp() if file.begins else 0)
         self.urls = [file.url for file in files]
-        self.begins = files[0].begins
+        self.begins, self.taken = files[0].begins, [file.begins for file in files]
         good, (rows, columns), pages = self._probe(name, range(len(files)))
         # Only if one file has several pages is it worth opening all of them to count.
         counts = [_count_pages(url) for url in self.urls] if pages > 1 else [1] * len(files)

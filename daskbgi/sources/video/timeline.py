@@ -70,7 +70,7 @@ class Timeline:
             lengths = self._lengths(files, None)
             starts = np.cumsum(lengths) - lengths
             rooms = np.append(lengths[:-1], math.inf)
-        self.files = files
+        self.files, self.dated = files, dated
         self.starts, self.lengths, self.rooms = starts, lengths, rooms
         inside = (lengths > 0) & (starts < self.stop) & (starts + lengths > self.first)
         kept = np.flatnonzero(inside).tolist()
