@@ -47,6 +47,10 @@ def footage(tmp_path_factory):
     (folder / "photos").mkdir()
     for number in range(1, 6):
         Image.fromarray(scene.frame(7 * number)).save(folder / f"photos/{number}.jpg")
+    (folder / "stills").mkdir()
+    for number in range(8):
+        name = f"2026-05-0{1 + number // 2}_1{number}0000.jpg"
+        Image.fromarray(scene.frame(5 * number)).save(folder / "stills" / name)
     for day in (date.today() - timedelta(days=3), "2026-05-07"):
         (door := folder / f"recordings/{day}/12/door").mkdir(parents=True)
         shutil.copy(folder / "lobby.mp4", door / "00.00.mp4")

@@ -65,12 +65,14 @@ class Filling:
         if self.force or not entry:
             return True
         same = entry.is_from(piece)
+        current = same and piece.amount == entry.amount
         if entry.missing:
-            return not (same and piece.amount == entry.amount)
-        if not (same and piece.amount > entry.amount):
-            self.report.counts["current" if same and piece.amount == entry.amount else "kept"] += 1
-            return False
-        return True
+            return not current
+        # A damaged file may be smaller once it is mended.
+        if same and not current and (piece.amount > entry.amount or entry.coverage < 1):
+            return True
+        self.report.counts["current" if current else "kept"] += 1
+        return False
 
     def run(self, executor: Executor, tick: Callable[[], object]) -> None:
         """Make every period that is due, calling ``tick`` after each."""
