@@ -160,3 +160,31 @@ def test_a_crash_on_a_recording_from_before_the_hours_is_no_empty_day(site, clus
     site.configure('hours = "12:01-13:00"', root=f"bucket://{site.root}")
     assert states(daskbgi.run(site.file, date=DAY)) == {("crash", DAY): "failed"}
     cluster.wait_for_workers(2, timeout=120)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "moment", ["Popen.__enter__", "Client._ensure_connected", "Client._run", "Client.submit"]
+)
+def test_sigterm_while_the_cluster_starts_ends_the_run_without_a_word(site, moment):
+    for camera in ("door", "yard"):
+        site.record(camera)
+    site.configure("cluster.workers = 1")
+    script = f"""
+import os, signal, time, daskbgi.cli
+from subprocess import Popen
+from distributed import Client
+
+def signalled(*arguments, original={moment}, **options):
+    {moment} = original
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(0.2)
+    return original(*arguments, **options)
+
+{moment} = signalled
+daskbgi.cli.main()
+"""
+    command = [sys.executable, "-c", script, "run", site.file, "--date", DAY]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (128 + signal.SIGTERM, "")
+    assert os.listdir(site.output / ".daskbgi/runs") == []

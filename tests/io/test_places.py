@@ -10,6 +10,7 @@ from pyftpdlib.servers import FTPServer
 
 from daskbgi.io.files import write_bytes
 from daskbgi.io.places import Place
+from tests.fleet.making import DAY, Site
 
 
 @pytest.mark.parametrize(
@@ -58,6 +59,17 @@ def test_threads_list_and_read_an_ftp_server_as_it_is_now(ftp, tmp_path):
     with ThreadPoolExecutor(4) as pool:
         contents = pool.map(lambda name: Place.at(str(door / name)).read(), door.names())
         assert list(contents) == [bytes([number]) for number in range(8)]
+
+
+@pytest.mark.slow
+def test_a_root_on_an_ftp_server_reaches_the_workers(ftp, tmp_path, cli):
+    site = Site(tmp_path)
+    for camera in ("door", "yard"):
+        site.record(camera)
+    site.configure("cluster.workers = 1", root=f"{ftp}/recordings")
+    done = cli("run", site.file, "--date", DAY)
+    assert done.returncode == 0, done.stderr
+    assert site.result("yard")["inputs"]["root"] == f"{ftp}/recordings"
 
 
 @pytest.mark.parametrize(

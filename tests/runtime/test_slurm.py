@@ -73,9 +73,14 @@ def test_a_worker_near_its_wall_time_hands_its_results_to_a_successor(tmp_path):
         ({"prologue": ["echo no such module >&2; exit 1"]}, r"job \d+ ended: no such module"),
     ],
 )
-def test_no_workers_is_an_error_in_the_queues_words(tmp_path, keys, message):
+def test_no_workers_is_an_error_in_the_queues_words(tmp_path, monkeypatch, keys, message):
+    filters = {"SQUEUE_STATES": "RUNNING", "SQUEUE_PARTITION": "main", "SCANCEL_STATE": "RUNNING"}
+    for name, value in filters.items():  # a user's own, which must hide no waiting job from a run
+        monkeypatch.setenv(name, value)
     with pytest.raises(SetupError, match=message), connect(on_slurm(**keys), tmp_path):
         pass
+    for name in filters:
+        monkeypatch.delenv(name)
     assert not list(tmp_path.iterdir())
     until(lambda: not queued())
 
