@@ -98,7 +98,6 @@ def carry_out(job: CameraDay, executor: Executor, terms: Terms) -> Outcome:
     except (Halt, Overrun, WorkersDied):
         raise
     except Exception as error:  # even a fault of ours must cost only this camera-day
-        _halt_if_full(error)
         return job.failed(error)
     return outcome or job.ended("current" if job.stored else "empty")
 
@@ -140,14 +139,9 @@ def _store(job: CameraDay, lease: Lease, result: Result) -> Outcome:
     try:
         return camera_days.store(job, result, lease)
     except SetupError as error:
-        _halt_if_full(error)
+        if getattr(error.__cause__, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise Halt(str(error)) from None
         raise
-
-
-def _halt_if_full(error: Exception) -> None:
-    number = getattr(error.__cause__, "errno", None)
-    if isinstance(error, SetupError) and number in (errno.ENOSPC, errno.EDQUOT):
-        raise Halt(str(error)) from None
 
 
 def _who() -> str:
