@@ -22,8 +22,6 @@ pytestmark = [
 # A range for documentation, which exists only inside the namespaces.
 NET = "192.0.2"
 SCHEDULER = f"tls://{NET}.1:8786"
-# Seconds of silence after which Dask drops a connection. Its own 30 would only slow the test.
-TIMEOUTS = {f"DASK_DISTRIBUTED__COMM__TIMEOUTS__{kind}": "10s" for kind in ("TCP", "CONNECT")}
 CAMERAS = [f"camera{number:02}" for number in range(16)]
 
 
@@ -67,7 +65,7 @@ def test_a_run_over_tls_survives_a_host_that_is_cut_off(hosts, tmp_path, cli):
         'tls_ca = "tls.crt"\ntls_cert = "tls.crt"\ntls_key = "tls.key"'
     )
     (temp := tmp_path / "temp").mkdir()
-    env = os.environ | ENVIRONMENT | TIMEOUTS
+    env = os.environ | ENVIRONMENT
     common = [f"--tls-ca-file={certificate}", f"--tls-cert={certificate}", f"--tls-key={key}"]
     common += ["--no-dashboard", "--dashboard-address=127.0.0.1:0"]
     roles = [["scheduler"], *[["worker", SCHEDULER, "--nthreads=1", "--no-nanny"]] * 2]
