@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from dask.delayed import Delayed
@@ -11,12 +12,23 @@ from daskbgi.core.frames import RGB, Array, Colour, to_rgb
 from daskbgi.engine.samples import Batch, Pick, Samples
 from daskbgi.engine.session import task
 from daskbgi.methods.contract import Clip, Tile
+from daskbgi.scene import Scene
+from daskbgi.scene.registration.borders import Loans, lend, loans_of, rim
 from daskbgi.scene.registration.warping import Box, covered, enlarged, farthest, shifted, warp
 from daskbgi.store.layout import Layout
 from daskbgi.store.parts import Chunk
 
 # Rows that resampling reads beyond the one that it lands on, in a halved chroma plane.
 KERNEL_ROWS = 6
+
+
+class _Rim(NamedTuple):
+    """A box at the edge of one plane: the lenders' levels there, and which of them they cover."""
+
+    plane: int
+    box: Box
+    levels: Array
+    shown: Array
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,8 @@ class Band:
         For each batch, for each of its parts, the chunks of the ``stored`` bands.
     warps
         As ``Scene.warps``, by sample number.
+    lenders, loans
+        The same band of the samples that fill the borders which these lack, and who fills whose.
     """
 
     clip: Clip
@@ -39,6 +53,8 @@ class Band:
     stored: range
     chunks: dict[int, list[list[Chunk]]]
     warps: Array | None
+    lenders: "Band | None" = None
+    loans: Loans | None = None
 
     @property
     def layout(self) -> Layout:
@@ -56,8 +72,11 @@ class Band:
     def planes(self) -> Iterator[tuple[Array, list[Array]]]:
         """Yield sample numbers and their three planes (samples, rows, columns), with padding."""
         uniform = self._uniform
+        rims = self._rims()
         for pick in self.picks:
             planes = self._read(pick)
+            for one in rims:
+                self._fill(pick, planes[one.plane], one)
             if not uniform:
                 planes = list(_rgb(planes, pick.layout.colour).swapaxes(0, 1))
             yield pick.numbers, planes
@@ -77,15 +96,66 @@ class Band:
 
         Registered samples are floats, and NaN where they do not cover the common view.
         """
-        shape, size = self.layout.band_shapes[0], (self.layout.rows, self.layout.columns)
+        shape = self.layout.band_shapes[0]
         for pick in self.picks:
             levels = np.concatenate(list(map(pick.layout.originals, self._packed(pick))), axis=2)
             if self.warps is not None:
-                maps = self._maps(pick, 1, (0, 0))
-                pairs = zip(levels, self._from_stored(1) @ maps, strict=True)
+                pairs = zip(levels, self._from_stored(1) @ self._maps(pick, 1, (0, 0)), strict=True)
                 levels = np.array([[_warp_deep(one, m, shape) for one in own] for own, m in pairs])
-                levels = np.where(covered(maps, shape, size)[:, None], levels, np.nan)
+                levels = np.where(
+                    self._covered(pick, 1, Box(0, 0, *shape))[:, None], levels, np.nan
+                )
             yield levels
+
+    def strips(self, tops: list[int], rows: int) -> Array:
+        """Return the brightness of some strips of this band, one below the other, for each sample."""
+        columns = self.layout.columns
+        strips = np.empty((len(self.clip.times), len(tops) * rows, columns), np.uint8)
+        for pick in self.picks:
+            stored = self._stored(pick)[1 if pick.layout.colour == RGB else 0]
+            boxes = (Box(top, 0, rows, columns) for top in tops)
+            strips[pick.numbers] = np.hstack([self._cut(pick, stored, 1, box) for box in boxes])
+        return strips
+
+    def _rims(self) -> list[_Rim]:
+        """Read what the lenders show of the borders in this band."""
+        lenders, layout = self.lenders, self.layout
+        if lenders is None or self.warps is None:
+            return []
+        if (
+            len({(pick.layout.colour, pick.layout.halved) for pick in self.picks + lenders.picks})
+            > 1
+        ):
+            return []
+        reach, rims = farthest(self.warps, layout.preview_shape) * layout.factor, []
+        for plane, (step, (rows, _)) in enumerate(
+            zip(layout.steps, layout.band_shapes, strict=True)
+        ):
+            own = range(self.number * rows, (self.number + 1) * rows)
+            for box in rim(reach / step, self._size(step), own):
+                shape = len(lenders.clip.times), *box[2:]
+                rims.append(_Rim(plane, box, np.empty(shape, np.uint8), np.empty(shape, bool)))
+        for pick in lenders.picks if rims else []:
+            stored = lenders._stored(pick)
+            for plane, box, levels, shown in rims:
+                levels[pick.numbers] = lenders._cut(pick, stored[plane], layout.steps[plane], box)
+                shown[pick.numbers] = lenders._covered(pick, layout.steps[plane], box)
+        return rims
+
+    def _fill(self, pick: Pick, planes: Array, lent: _Rim) -> None:
+        assert self.loans is not None
+        loans, colour = self.loans.of(pick.numbers), pick.layout.colour
+        gains = loans.gains[..., lent.plane] if colour == RGB else loans.gains.mean(axis=-1)
+        shown = self._covered(pick, self.layout.steps[lent.plane], lent.box)
+        zero = colour.transform()[1][lent.plane]
+        planes = planes[:, *lent.box.slices]
+        lend(planes, shown, lent.levels, lent.shown, loans._replace(gains=gains), zero)
+
+    def _covered(self, pick: Pick, step: int, box: Box) -> Array:
+        return covered(self._maps(pick, step, box[:2]), box[2:], self._size(step))
+
+    def _size(self, step: int) -> tuple[int, int]:
+        return math.ceil(self.layout.rows / step), math.ceil(self.layout.columns / step)
 
     def _packed(self, pick: Pick) -> list[Array]:
         return [_rows(chunk.read(), pick.slots) for chunk in self.chunks[pick.batch][pick.part]]
@@ -149,6 +219,20 @@ def bands_of(samples: Samples, warps: Array | None) -> list[Delayed]:
         facts = {"clip": samples.clip, "picks": samples.picks, "warps": warps}
         bands.append(task(_band, *chunks, batches=batches, number=number, stored=stored, **facts))
     return bands
+
+
+def registered_bands(samples: Samples, scene: Scene, keep: Array) -> list[Delayed]:
+    """Return the delayed bands of the samples ``keep``, in the common view and with whole borders."""
+    if scene.warps is None:
+        return bands_of(samples.only(keep), None)
+    loans = loans_of(scene).of(keep)
+    lending = np.isin(np.arange(len(keep)), loans.lenders)
+    own, lent = (bands_of(samples.only(some), scene.warps[some]) for some in (keep, lending))
+    return [task(_with_lenders, *pair, loans=loans) for pair in zip(own, lent, strict=True)]
+
+
+def _with_lenders(band: Band, lenders: Band, loans: Loans) -> Band:
+    return replace(band, lenders=lenders, loans=loans)
 
 
 def _reach(layout: Layout, warps: Array) -> int:

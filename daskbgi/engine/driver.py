@@ -12,6 +12,7 @@ from daskbgi.core.result import Choices
 from daskbgi.core.sampling import Request
 from daskbgi.engine import graphs
 from daskbgi.engine.graphs import Surveyed
+from daskbgi.engine.hand_held import aligned
 from daskbgi.engine.samples import Sampler
 from daskbgi.engine.session import Session, task
 from daskbgi.methods.contract import Blend, Method, Picture, stack
@@ -61,7 +62,8 @@ class Driver:
             scene, previews = self.session.hold("survey", list(graphs.survey_graph(samples)))
         except InputError as error:
             raise type(error)(f"{self.sampler.name}: {error}") from None
-        return Surveyed(samples, self.session.fetch("survey", [scene])[0], previews)
+        view = Surveyed(samples, self.session.fetch("survey", [scene])[0], previews)
+        return aligned(self.session, view)
 
     def _decide(self, view: Surveyed, state: int) -> Decision:
         delayed = graphs.blend_graph(view, state, self.method, self.params)

@@ -8,7 +8,7 @@ import numpy as np
 from dask.delayed import Delayed
 
 from daskbgi.core.frames import Array
-from daskbgi.engine.bands import Band, bands_of, previews_of
+from daskbgi.engine.bands import Band, previews_of, registered_bands
 from daskbgi.engine.samples import Samples
 from daskbgi.engine.session import task
 from daskbgi.methods.contract import Blend, Clip, Method, Picture, PreviewTile
@@ -29,8 +29,7 @@ class Surveyed:
 
     def bands(self, keep: Array) -> list[Delayed]:
         """Return the delayed bands of the samples where ``keep`` is set."""
-        warps = self.scene.warps
-        return bands_of(self.samples.only(keep), None if warps is None else warps[keep])
+        return registered_bands(self.samples, self.scene, keep)
 
 
 def survey_graph(samples: Samples) -> tuple[Delayed, Delayed]:

@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from daskbgi.core.frames import Array
-from daskbgi.scene.scene import Scene
 
 IDENTITY = np.eye(2, 3)
 _MARGIN = 4  # pixels: the reach of the widest filter, and one for rounding
@@ -109,11 +108,6 @@ def farthest(maps: Array, shape: tuple[int, ...]) -> Array:
     points = np.array([(row, column, 2) for row in range(3) for column in range(3)]).T / 2
     points *= [[shape[0]], [shape[1]], [1]]
     return np.abs(project(maps, points) - points[:2]).max(axis=(0, 2))
-
-
-def register(previews: Array, scene: Scene) -> Array:
-    """Align uint8 previews (samples, 3, rows, columns) to the common view."""
-    return previews if scene.warps is None else warp_all(previews, scene.warps)
 
 
 def warp_all(pictures: Array, warps: Array) -> Array:

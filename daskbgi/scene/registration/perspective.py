@@ -1,0 +1,142 @@
+"""Refine the maps of a hand-held camera with perspective.
+
+Turning a camera moves the corners of a picture further than its middle. Small patches of each
+registered sample are located in a reference sample by phase correlation (Kuglin and Hines, 1975),
+and a robust fit joins what they say in a homography.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from daskbgi.core.frames import Array
+from daskbgi.scene.cells import spread
+from daskbgi.scene.registration.warping import farthest, project, square, warp
+from daskbgi.scene.scene import Scene
+
+PATCH = 16  # preview pixels: it finds what lies up to a quarter of this away
+ACROSS = 24  # patches in a row at most, and rows of them: plenty for eight unknowns
+COHERENT = 0.35  # height of the correlation peak, which unrelated patches rarely reach
+FEWEST = 16  # patches that agree on a map, twice its unknowns
+AGREED = 0.4  # share of the located patches that agree, if they show one rigid scene
+CLOSE = 0.4  # pixels within which a patch agrees with a map
+SURE = 3.0  # standard errors by which a map has to move some corner
+SLIGHT = 0.1  # pixels by which it has to, to be worth resampling
+
+
+class Offsets(NamedTuple):
+    """Where patches of the reference lie in each registered sample."""
+
+    centres: Array  # (patches, 2), as row and column
+    shifts: Array  # (samples, patches, 2), NaN where a patch was not found
+
+
+def references_of(scene: Scene, shape: tuple[int, ...]) -> Array:
+    """Return for each sample the one that it is aligned to: the most central of its state."""
+    assert scene.warps is not None and scene.matched is not None
+    away = np.array([np.hypot(*farthest(matrix[None], shape)) for matrix in scene.warps])
+    shown, references = scene.matched.sum(axis=1), np.arange(len(away))
+    for state in range(scene.states.max() + 1):
+        own = np.flatnonzero(scene.states == state)
+        clear = own[shown[own] >= 0.8 * np.median(shown[own])]
+        references[own] = clear[np.lexsort((-shown[clear], away[clear]))[0]]
+    return references
+
+
+def refine_on_previews(previews: Array, warps: Array, references: Array) -> Array:
+    """Return maps (samples, 3, 3) refined on uint8 previews (samples, 3, rows, columns)."""
+    warps, shape = square(warps).copy(), previews.shape[2:]
+    tops = starts(shape[0], PATCH)
+
+    def patches(number: int) -> Array:
+        return patches_of(warp(previews[number, 1], warps[number], shape), tops, PATCH)
+
+    centres = centres_of(tops, shape[1], PATCH)
+    for reference in np.unique(references):
+        wanted = patches(reference)
+        for number in np.flatnonzero(references == reference):
+            # What lay far off is found only once the rest has brought it nearer.
+            for _ in range(3 * (number != reference)):
+                step = correction(centres, locate(patches(number), wanted), shape)
+                warps[number] = warps[number] @ step
+                if farthest(step[None], shape).max() < 1:
+                    break
+    return warps
+
+
+def starts(length: int, patch: int) -> Array:
+    """Return where patches start along a side, overlapping by half at most."""
+    count = min(ACROSS, 2 * length // patch - 1)
+    return spread(length - patch + 1, count)
+
+
+def centres_of(tops: Array, columns: int, patch: int) -> Array:
+    """Return the centres (patches, 2) of what :func:`patches_of` cuts."""
+    return np.array([(top, left) for top in tops for left in starts(columns, patch)]) + patch / 2
+
+
+def patches_of(plane: Array, tops: Array, patch: int) -> Array:
+    """Cut rows of patches from (rows, columns), and return their spectra."""
+    windows = sliding_window_view(plane, (patch, patch))
+    cut = windows[np.ix_(tops, starts(plane.shape[1], patch))].reshape(-1, patch, patch)
+    taper = np.hanning(patch + 2)[1:-1].astype(np.float32)
+    cut = cut - cut.mean(axis=(1, 2), keepdims=True, dtype=np.float32)
+    return np.fft.rfft2(cut * np.outer(taper, taper))
+
+
+def locate(patches: Array, wanted: Array) -> Array:
+    """Return how far each of ``wanted`` lies from its place in ``patches``, or NaN: (patches, 2)."""
+    cross, side = patches * wanted.conj(), patches.shape[1]
+    power = np.abs(cross)
+    # Flattening the spectrum halfway sharpens the peak, and still lets noise count for little.
+    cross /= np.sqrt(power) + 1e-3
+    scores = np.fft.irfft2(cross, (side, side))
+    energies = (np.fft.irfft2(np.abs(one), (side, side))[:, 0, 0] for one in (patches, wanted))
+    most = np.sqrt(np.prod(list(energies), axis=0))
+    every = np.arange(len(scores))
+    peak = np.array(np.divmod(scores.reshape(len(scores), -1).argmax(axis=1), side))
+    top, shifts = scores[every, *peak], ((peak + side // 2) % side - side // 2).astype(float)
+    for axis, unit in enumerate(np.eye(2, dtype=int)[..., None]):
+        before, after = (scores[every, *((peak + way * unit) % side)] for way in (-1, 1))
+        # The peak is near a bell, so its logarithm is near a parabola.
+        before, after = (np.log(np.maximum(one / (top + 1e-9), 0.02)) for one in (before, after))
+        shifts[axis] += (before - after) / (2 * (before + after) - 1e-9)
+    found = (top > COHERENT * most + 1e-3) & (np.abs(shifts).max(axis=0) < side / 3)
+    return np.where(found, shifts, np.nan).T
+
+
+def correction(centres: Array, shifts: Array, shape: tuple[int, ...]) -> Array:
+    """Return the map (3, 3) that moves ``centres`` by ``shifts``, or the identity if it is unclear."""
+    found = np.isfinite(shifts[:, 0])
+    if found.sum() < FEWEST:
+        return np.eye(3)
+    half = max(shape) / 2
+    frame = np.array([[1, 0, -shape[0] / 2], [0, 1, -shape[1] / 2], [0, 0, half]]) / half
+    places = project(frame, np.c_[centres[found], np.ones(found.sum())].T)
+    design, targets = _design(places, places + shifts[found].T / half), shifts[found].T
+    missed = np.hypot(*(targets - np.median(targets, axis=1, keepdims=True)))
+    # The tolerance narrows step by step, so that passers-by and parallax lose their say.
+    for tolerance in np.geomspace(max(2 * np.median(missed), CLOSE), CLOSE, 8):
+        weighted = design * (1 / (1 + np.square(missed / tolerance)) ** 2)[:, None]
+        inverse = np.linalg.inv(np.einsum("dpu,dpv->uv", weighted, design) + 1e-9 * np.eye(8))
+        terms = inverse @ np.einsum("dpu,dp->u", weighted, targets)
+        missed = np.hypot(*(targets - design @ terms))
+    agree = missed < 2 * CLOSE
+    if agree.sum() < max(FEWEST, AGREED * len(agree)):
+        return np.eye(3)
+    corners = np.array([[-1, -1, 1, 1], [-1, 1, -1, 1]]) * np.c_[shape[:2]].T / 2 / half
+    at_corners = _design(corners, corners)
+    variances = np.einsum("dpu,uv,dpv->p", at_corners, inverse, at_corners)
+    error = np.sqrt(variances.max() * np.square(missed[agree]).mean() / 2)
+    if np.hypot(*(at_corners @ terms)).max() < max(SURE * error, SLIGHT):
+        return np.eye(3)
+    return np.linalg.inv(frame) @ (np.eye(3) + np.r_[terms / half, 0].reshape(3, 3)) @ frame
+
+
+def _design(places: Array, moved: Array) -> Array:
+    """Return how the eight entries of a map less the identity move each place: (2, places, 8)."""
+    design = np.zeros((2, places.shape[1], 8))
+    design[0, :, :3] = design[1, :, 3:6] = np.c_[places.T, np.ones(places.shape[1])]
+    design[..., 6:] = -moved[..., None] * places.T
+    return design
