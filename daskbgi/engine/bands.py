@@ -108,7 +108,7 @@ class Band:
             yield levels
 
     def strips(self, tops: list[int], rows: int) -> Array:
-        """Return the brightness of some strips of this band, one below the other, for each sample."""
+        """Return the brightness of each sample in some strips of this band, one below the other."""
         columns = self.layout.columns
         strips = np.empty((len(self.clip.times), len(tops) * rows, columns), np.uint8)
         for pick in self.picks:
@@ -222,7 +222,7 @@ def bands_of(samples: Samples, warps: Array | None) -> list[Delayed]:
 
 
 def registered_bands(samples: Samples, scene: Scene, keep: Array) -> list[Delayed]:
-    """Return the delayed bands of the samples ``keep``, in the common view and with whole borders."""
+    """Return the delayed bands of the samples ``keep``, registered and with whole borders."""
     if scene.warps is None:
         return bands_of(samples.only(keep), None)
     loans = loans_of(scene).of(keep)

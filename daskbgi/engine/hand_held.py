@@ -16,8 +16,8 @@ from daskbgi.scene.registration.warping import enlarged, farthest
 
 # Pixels by which stills have to move for perspective to show, at about a fifth of the movement.
 MOVED = 3.0
-# The same for video, as a share of its width: it is softer, and a mast's sway is not worth the time.
-SWUNG = 0.025
+# The same for video, which is softer, and whose many samples make a mere sway not worth the time.
+SWUNG = 32.0
 # The side of a patch at full size, in pixels, and the rows of patches that are compared.
 PATCH = 48
 STRIPS = 10
@@ -29,11 +29,13 @@ def aligned(session: Session, view: Surveyed) -> Surveyed:
     if scene.warps is None:
         return view
     moved = farthest(scene.warps, layout.preview_shape).max() * layout.factor
-    if moved < (SWUNG * layout.columns if samples.clip.footage.rate else MOVED):
+    if moved < (SWUNG if samples.clip.footage.rate else MOVED):
         return view
     references = perspective.references_of(scene, layout.preview_shape)
     previews = previews_of(samples)
-    rough = task(perspective.refine_on_previews, previews, warps=scene.warps, references=references)
+    main = references[scene.states == 0][0]
+    warps = perspective.from_photo(scene.warps, main, layout.preview_shape)
+    rough = task(perspective.refine_on_previews, previews, warps=warps, references=references)
     (warps,) = session.fetch("survey", [rough])
     patch = min(PATCH, layout.band_rows)
     if layout.factor > 1 and patch >= perspective.PATCH:

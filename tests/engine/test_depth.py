@@ -126,7 +126,7 @@ def test_a_shaking_camera_keeps_its_levels():
     wide = (29_000 + 800 * scenery(130, 170)).astype(np.uint16)
     shifts = [(5, 5)] * 6 + [(2, 7), (8, 3), (3, 2), (7, 8), (5, 1), (4, 9)]
     image = daskbgi.estimate(np.array([wide[r : r + 120, c : c + 160] for r, c in shifts])).image
-    assert np.abs(image - wide[5:125, 5:165].astype(int))[5:-5, 5:-5].mean() < 0.5
+    assert np.abs(image - wide[5:125, 5:165].astype(int)).mean() < 0.5
 
 
 def estimate_to(*arguments):

@@ -68,13 +68,18 @@ def lend(
     ``lent`` and ``lent_shown`` are the same of the lenders. ``loans.gains`` is (samples, lenders),
     and scales the levels about ``zero``.
     """
-    for plane, missing, order, gains in zip(planes, ~shown, loans.order, loans.gains, strict=True):
-        for lender in order[order >= 0]:
-            if not missing.any():
-                break
-            taken = missing & lent_shown[lender]
-            plane[taken] = to_bytes((lent[lender][taken] - np.float32(zero)) * gains[lender] + zero)
-            missing ^= taken
+    missing = ~shown
+    for choices in loans.order.T:
+        (needy,) = np.nonzero(missing.any(axis=(1, 2)) & (choices >= 0))
+        if not len(needy):
+            break
+        lenders = choices[needy]
+        levels, gains = lent[lenders], loans.gains[needy, lenders, None, None]
+        if (gains != 1).any():
+            levels = to_bytes((levels - np.float32(zero)) * gains + zero)
+        taken = missing[needy] & lent_shown[lenders]
+        planes[needy] = np.where(taken, levels, planes[needy])
+        missing[needy] ^= taken
 
 
 def register(previews: Array, scene: Scene) -> Array:

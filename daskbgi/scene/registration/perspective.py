@@ -12,7 +12,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from daskbgi.core.frames import Array
 from daskbgi.scene.cells import spread
-from daskbgi.scene.registration.warping import farthest, project, square, warp
+from daskbgi.scene.registration.warping import (
+    IDENTITY,
+    chain,
+    distance,
+    farthest,
+    invert,
+    project,
+    square,
+    warp,
+)
 from daskbgi.scene.scene import Scene
 
 PATCH = 16  # preview pixels: it finds what lies up to a quarter of this away
@@ -22,6 +31,7 @@ FEWEST = 16  # patches that agree on a map, twice its unknowns
 AGREED = 0.4  # share of the located patches that agree, if they show one rigid scene
 CLOSE = 0.4  # pixels within which a patch agrees with a map
 SURE = 3.0  # standard errors by which a map has to move some corner
+HANDFUL = 20  # photos: the middle of more is known better than any one of them shows it
 SLIGHT = 0.1  # pixels by which it has to, to be worth resampling
 
 
@@ -35,13 +45,27 @@ class Offsets(NamedTuple):
 def references_of(scene: Scene, shape: tuple[int, ...]) -> Array:
     """Return for each sample the one that it is aligned to: the most central of its state."""
     assert scene.warps is not None and scene.matched is not None
-    away = np.array([np.hypot(*farthest(matrix[None], shape)) for matrix in scene.warps])
+    away = distance(scene.warps, IDENTITY, shape)
     shown, references = scene.matched.sum(axis=1), np.arange(len(away))
     for state in range(scene.states.max() + 1):
         own = np.flatnonzero(scene.states == state)
         clear = own[shown[own] >= 0.8 * np.median(shown[own])]
         references[own] = clear[np.lexsort((-shown[clear], away[clear]))[0]]
     return references
+
+
+def from_photo(warps: Array, reference: int, shape: tuple[int, ...]) -> Array:
+    """Restate the maps of a few photos as seen from one, if it is as central as they can tell.
+
+    The middle of several affine maps is a view that is slightly stretched. A photo's own is not.
+    """
+    away = distance(warps, IDENTITY, shape)
+    central = away[reference] < np.linalg.norm(away) / len(away)
+    if len(warps) > HANDFUL or not central or not away[reference]:
+        return warps
+    warps = chain(warps, invert(warps[reference]))
+    warps[reference] = IDENTITY
+    return warps
 
 
 def refine_on_previews(previews: Array, warps: Array, references: Array) -> Array:
@@ -86,7 +110,7 @@ def patches_of(plane: Array, tops: Array, patch: int) -> Array:
 
 
 def locate(patches: Array, wanted: Array) -> Array:
-    """Return how far each of ``wanted`` lies from its place in ``patches``, or NaN: (patches, 2)."""
+    """Return how far each of ``wanted`` has moved in ``patches``, or NaN: (patches, 2)."""
     cross, side = patches * wanted.conj(), patches.shape[1]
     power = np.abs(cross)
     # Flattening the spectrum halfway sharpens the peak, and still lets noise count for little.
@@ -107,7 +131,7 @@ def locate(patches: Array, wanted: Array) -> Array:
 
 
 def correction(centres: Array, shifts: Array, shape: tuple[int, ...]) -> Array:
-    """Return the map (3, 3) that moves ``centres`` by ``shifts``, or the identity if it is unclear."""
+    """Return the map (3, 3) that moves ``centres`` by ``shifts``, or if unclear the identity."""
     found = np.isfinite(shifts[:, 0])
     if found.sum() < FEWEST:
         return np.eye(3)

@@ -1,5 +1,6 @@
 """Resample pictures through affine or perspective maps, and reckon with such maps."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -41,16 +42,11 @@ def warp(plane: Array, matrix: Array, shape: tuple[int, ...], sharp: bool = Fals
         Whether to resample floats as uint8 always is, for looking at and not for measuring.
     """
     rows, columns = shape
-    reached = project(matrix, _corners(shape))
-    first, stop = np.floor(reached.min(axis=1)) - _MARGIN, np.ceil(reached.max(axis=1)) + _MARGIN
-    start = first.clip(0, np.subtract(plane.shape, 1)).astype(int)
-    end = stop.clip(1, plane.shape).astype(int)
-    widths = np.c_[start - first, stop - end].clip(0).astype(int)
-    padded = np.pad(plane[start[0] : end[0], start[1] : end[1]], widths, mode="edge")
-    matrix = shifted(widths[:, 0] - start) @ square(matrix)
-    matrix /= matrix[2, 2]
+    matrix = square(matrix)
+    padded, origin = _reached(plane, project(matrix, _corners(shape)))
+    matrix = shifted(origin) @ matrix / matrix[2, 2]
     top, left = matrix[:2, 2]
-    if not np.array_equal(matrix[:, :2], IDENTITY.T):
+    if matrix[:, :2].tolist() != [[1, 0], [0, 1], [0, 0]]:
         # Pillow's cubic is sharp, but moves lines by up to 0.1 pixel: too much to measure by.
         sharp = sharp or plane.dtype == np.uint8
         kind = Image.Resampling.BICUBIC if sharp else Image.Resampling.BILINEAR
@@ -63,6 +59,18 @@ def warp(plane: Array, matrix: Array, shape: tuple[int, ...], sharp: bool = Fals
     return np.asarray(
         Image.fromarray(padded).resize((columns, rows), Image.Resampling.LANCZOS, box)
     )
+
+
+def _reached(plane: Array, places: Array) -> tuple[Array, list[int]]:
+    """Cut out what resampling between ``places`` reads, and tell where the plane's corner is."""
+    slices, widths, origin = [], [], []
+    for along, length in zip(places.tolist(), plane.shape, strict=True):
+        first, stop = math.floor(min(along)) - _MARGIN, math.ceil(max(along)) + _MARGIN
+        start, end = min(max(first, 0), length - 1), max(min(stop, length), 1)
+        slices.append(slice(start, end))
+        widths.append((max(start - first, 0), max(stop - end, 0)))
+        origin.append(widths[-1][0] - start)
+    return np.pad(plane[*slices], widths, mode="edge"), origin
 
 
 def covered(maps: Array, shape: tuple[int, ...], size: tuple[float, ...]) -> Array:
@@ -81,8 +89,11 @@ def covered(maps: Array, shape: tuple[int, ...], size: tuple[float, ...]) -> Arr
 
 def square(maps: Array) -> Array:
     """Return maps (..., 2 or 3, 3) as (..., 3, 3)."""
-    last = np.broadcast_to([0.0, 0.0, 1.0], (*maps.shape[:-2], 1, 3))
-    return maps if maps.shape[-2] == 3 else np.concatenate([maps, last], axis=-2)
+    if maps.shape[-2] == 3:
+        return maps
+    whole = np.zeros((*maps.shape[:-2], 3, 3))
+    whole[..., :2, :], whole[..., 2, 2] = maps, 1
+    return whole
 
 
 def shifted(by: ArrayLike) -> Array:
