@@ -124,7 +124,7 @@ def series(folder, suffix, mode="RGB", orientation=1, **options):
     exif.get_ifd(ExifTags.IFD.GPSInfo)[1] = "N"
     for number in range(3):
         path = folder / f"{number}{suffix}"
-        Image.new(mode, (32, 24), "grey").save(path, exif=exif.tobytes(), **options)
+        Image.new(mode, (32, 24), "grey").save(path, exif=exif, **options)
     return folder
 
 
