@@ -33,7 +33,7 @@ def command_of(contender: str, source: Path, output: Path) -> list[object]:
 
 
 def f_measure(masks: Path, truths: Path) -> float:
-    """Score mask-NNNNNN.png against NNNNNN.png: 255 is object, up to 50 is not, the rest is free."""
+    """Score masks as CDnet does: 255 is object, up to 50 is background, the rest is unknown."""
     hits = errors = 0
     for path in truths.glob("*.png"):
         truth, mask = iio.imread(path, mode="L"), iio.imread(masks / f"mask-{path.name}") > 127

@@ -123,7 +123,7 @@ class Threads(Inline):
 
     def stream(self, values: Iterable[Delayed]) -> Iterator[Any]:
         started = (self._pool.submit(_alone, value) for value in values)
-        return (future.result() for future in _ahead(started, lambda: MOST_THREADS))
+        return (future.result() for future in _ahead(started, lambda: min(CPU_COUNT, MOST_THREADS)))
 
     def stop(self) -> None:
         self._pool.shutdown(cancel_futures=True)
@@ -204,10 +204,10 @@ def _alone(value: Delayed) -> Any:
 
 
 def _ahead(started: Iterator[Any], threads: Callable[[], int]) -> Iterator[Any]:
-    """Yield futures in order, with two more under way for each of the present threads."""
+    """Yield futures in order, with enough under way that no thread waits for a slow one."""
     queue: deque[Any] = deque()
     while True:
-        queue.extend(islice(started, max(2 * threads() + 1 - len(queue), 0)))
+        queue.extend(islice(started, max(2 * max(threads(), 1) - len(queue), 0)))
         if not queue:
             return
         yield queue.popleft()

@@ -142,3 +142,20 @@ def test_a_store_that_cannot_be_used_is_one_clear_error(
         with pytest.raises(DaskbgiError, match=r"\A[^\n]*s3://[^\n]*\Z") as caught:
             use()
         assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize("name", ["masks", "masks.mkv", "masks.zarr"])
+def test_masks_in_a_bucket_are_those_on_disk(relay, s3, tmp_path, name):
+    scene = synthetic.scene("walkers", 1, (48, 64), frames=12)
+    url, options = "s3://backgrounds/masks", {"background": scene.truth}
+    daskbgi.foreground(scene.array(), f"{url}/{name}", **options)
+    for folder in (url, tmp_path):
+        objects = f"{folder}/objects.csv"
+        daskbgi.foreground(scene.array()[:9], f"{folder}/{name}", objects=objects, **options)
+    s3.invalidate_cache()
+    there = {path.split("/", 2)[2]: s3.cat_file(path) for path in s3.find(url)}
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert there.keys() == {str(path.relative_to(tmp_path)) for path in files}
+    # Matroska gives each file a random identifier.
+    for path in (path for path in files if path.suffix != ".mkv"):
+        assert there[str(path.relative_to(tmp_path))] == path.read_bytes()

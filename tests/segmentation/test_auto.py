@@ -88,6 +88,12 @@ def test_the_place_of_something_that_has_left_is_no_object(ground):
     assert not masks_of(repeated(ground), stale).any()
 
 
+def test_an_object_that_differs_only_in_colour_is_found(ground):
+    frames = repeated(ground)
+    frames[:, *BOX] = (190, 95, 190)
+    assert only_the_box(masks_of(frames, ground))
+
+
 def test_an_object_is_solid_where_it_matches_the_scenery(ground):
     frames = repeated(ground, 3)
     frames[:, *BOX] = 250

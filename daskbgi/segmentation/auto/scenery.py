@@ -26,8 +26,6 @@ CLEAR = 4 / 3
 STARK = 4.0
 # Pixels that stand out clearly, which an object needs.
 LEAST = 16
-# Correlation at which a pixel on an outline follows an edge that the background has too.
-OLD_EDGE = 0.6
 # Share of its outline that an object must have of its own.
 OWN_OUTLINE = 0.4
 # Correlation with the background's texture, over a whole patch, at which the patch is light.
@@ -155,7 +153,7 @@ def _objects(mask: Array, pixels: Array, worth: Array, likeness: Likeness) -> Ar
         return np.bincount(part, values, count + 1)
 
     outline = ~erode(mask, 1).take(pixels)
-    own = outline & ~(likeness.faded | (likeness.correlation > OLD_EDGE))
+    own = outline & ~likeness.old_edge
     keep = (sums(worth) >= LEAST) & (sums(own) >= OWN_OUTLINE * sums(outline))
     keep &= sums(likeness.textured * (likeness.correlation - SEE_THROUGH)) <= 0
     keep[0] = False

@@ -36,6 +36,10 @@ PLAIN = 1.5
 NEW = 4.0
 # Times the detail of a frame, in energy, beyond which the background has an edge that is gone.
 FADED = 6.0
+# Correlation at which a frame shows the same edge as the background.
+SAME_EDGE = 0.6
+# Energy of an edge, as a share of a change's square, from which the edge could account for it.
+EDGE = 0.02
 
 
 class Texture(NamedTuple):
@@ -53,7 +57,7 @@ class Likeness(NamedTuple):
     correlation: Array  # of the detail around it
     textured: Array  # 0 to 1: how far the background's detail stands out from its noise
     plain: Array  # 0 to 1: low where the frame has detail that the background lacks
-    faded: Array  # whether the background has detail that the frame lacks
+    old_edge: Array  # whether the change ends at an edge of the background's, and not the frame's
     untinted: Array  # 0 to 1: whether light could have changed the colour so
     depth: Array  # the number of its change in brightness
 
@@ -75,14 +79,17 @@ def compare(rest: Array, contrast: float, texture: Texture, pixels: Array) -> Li
     known, noise = texture.energy.take(pixels), texture.noise.take(pixels)
     brightness, blue, red = (plane.take(pixels) for plane in rest)
     allowed = NOISY * texture.tint.take(pixels) + TINT * np.abs(brightness)
-    tint = np.sqrt(blue * blue + red * red) / allowed
+    colour = blue * blue + red * red
+    tint = np.sqrt(colour) / allowed
     # Light changes the strength of a texture only so much. A faint trace of it counts for little.
     norm = np.sqrt(np.maximum(own, known / FADED) * np.maximum(known, own / NEW) + 1e-12)
+    correlation = shared / norm
     return Likeness(
-        shared / norm,
+        correlation,
         known / (known + noise),
         (known + noise) / (own + known + noise),
-        known > FADED * (own + noise),
+        (known > EDGE * (brightness**2 + 4 * colour))
+        & ((known > FADED * (own + noise)) | (correlation > SAME_EDGE)),
         np.clip(2 - tint, 0, 1),
         np.clip(brightness / STEP + DEPTHS / 2, 0, DEPTHS - 1).astype(np.intp),
     )
