@@ -9,8 +9,8 @@ from scipy import ndimage
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.history.days import DayPreview
 from daskbgi.history.masks import box_of, grown, stretch
-from daskbgi.scene.cells import CELL, MATCH, cut, grid, levels, textured, unit
-from daskbgi.scene.light.transfer import PEDESTAL, LightChange, fit
+from daskbgi.scene.cells import CELL, MATCH, cut, textured, unit
+from daskbgi.scene.light.transfer import LightChange, fit
 from daskbgi.scene.registration.warping import IDENTITY, warp
 
 # Preview pixels by which a filled region grows, to hold a thing's blurred edge and the seam.
@@ -36,13 +36,7 @@ class Transfer:
         known = alike & textured(cells).all(axis=1)
         free = cut(avoid[None]).mean(axis=(1, 2)) == 0
         known = known & free if (known & free).any() else free
-        shape = grid(*target.shape).shape
-        # With the median ratio of each cell, the edge of a thing leaves no halo around it.
-        had = levels(moved.image[None]).reshape(3, *shape)
-        ratios = cut((target.image + np.float32(PEDESTAL)) / (moved.image + np.float32(PEDESTAL)))
-        ratio = np.sort(ratios, axis=2)[..., CELL**2 // 2].T.reshape(had.shape)
-        wanted = (had + PEDESTAL) * ratio - PEDESTAL
-        return cls(target.shape, drift, fit(had[None], wanted, known.reshape(1, *shape))[0][0])
+        return cls(target.shape, drift, fit(moved.image[None], target.image, known[None])[0][0])
 
     def apply(self, picture: Array, shape: tuple[int, ...]) -> Array:
         """Return uint8 (3, rows, columns) as float32 of another ``shape``, moved and relit."""

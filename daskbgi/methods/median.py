@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from daskbgi.core.frames import Array, to_bytes
+from daskbgi.core.filters import median
 from daskbgi.core.sampling import Footage, Request, spread
 from daskbgi.methods.contract import Clip, Method, Picture, Tile, stack
 
@@ -28,9 +28,7 @@ def analyse(tile: Tile, params: MedianParams) -> Picture:
     """Return the median of a tile. Its confidence is the share of samples that agree with it."""
     frames = tile.frames()
     count = len(frames)
-    image = _ranked(frames, count // 2)
-    if count % 2 == 0:
-        image = to_bytes((_ranked(frames, count // 2 - 1) + image.astype(np.float32)) / 2)
+    image = median(frames)
     squares = np.zeros(image.shape, np.uint32)
     agreeing = np.zeros(image.shape[1:], np.uint16)
     for frame in frames:
@@ -41,18 +39,6 @@ def analyse(tile: Tile, params: MedianParams) -> Picture:
     variance = squares.astype(np.float32) / np.maximum(agreeing, 1)
     confidence = agreeing.astype(np.float32) / count
     return Picture(np.moveaxis(image, 0, -1), np.moveaxis(variance, 0, -1), confidence)
-
-
-def _ranked(frames: Array, rank: int) -> Array:
-    """Return ``np.sort(frames, axis=0)[rank]`` for uint8, bit by bit: several times quicker."""
-    level = np.zeros(frames.shape[1:], np.uint8)
-    for bit in (128, 64, 32, 16, 8, 4, 2, 1):
-        trial = level | bit
-        below = np.zeros(level.shape, np.min_scalar_type(len(frames)))
-        for frame in frames:
-            below += (frame < trial).view(np.uint8)
-        level |= (below <= rank) * np.uint8(bit)
-    return level
 
 
 def reconstruct(bands: list[Picture], clip: Clip, params: MedianParams) -> Picture:

@@ -9,14 +9,15 @@ PARTS = 4  # across the picture, of which all but one have to lose their detail
 ROWS = 4  # in a band: about a row of macroblocks, in a small picture
 LOST = 0.2  # share of the usual change from row to row that a guessed band stays under
 PLAIN = 1.5  # levels of usual change from row to row under which a band has nothing to lose
+FLAT = 0.6  # levels of change from row to row that compression alone leaves
 USUAL = 32  # samples from which the usual change is taken
 
 
 def damaged(previews: Array) -> Array:
-    """Mark the samples (samples, 3, rows, columns) in which a band has been smeared or left grey.
+    """Mark the samples (samples, 3, rows, columns) whose lower part has been smeared or left grey.
 
-    After lost data a decoder repeats the last good row, or fills in grey. Either way the rows of a
-    band are the same across the whole picture, which nothing that passes before a lens achieves.
+    After lost data a decoder repeats the last good row, or fills in grey. Either way all rows from
+    there down are the same across the whole picture, which hardly anything before a lens achieves.
     """
     count, _, rows, columns = previews.shape
     green = previews[:, 1, (rows - 1) % ROWS :, : columns // PARTS * PARTS]
@@ -27,7 +28,8 @@ def damaged(previews: Array) -> Array:
     usual = np.median(change[spread(count, USUAL)], axis=0)
     kept = change / np.maximum(usual, PLAIN)
     intact = np.quantile(kept.mean(axis=2), 0.9, axis=1)[:, None, None]
-    flat = change < np.minimum(LOST * np.maximum(usual, PLAIN), PLAIN)
+    flat = change < np.clip(LOST * usual, FLAT, PLAIN)
     lost = flat & (usual > PLAIN) & (kept < LOST * intact)
-    found = (flat.all(axis=2) & (lost.sum(axis=2) >= PARTS - 1)).any(axis=1)
+    guessed = np.logical_and.accumulate(flat.all(axis=2)[:, ::-1], axis=1)[:, ::-1]
+    found = (lost & guessed[..., None]).any(axis=1).sum(axis=1) >= PARTS - 1
     return found & (2 * found.sum() < count)

@@ -91,9 +91,7 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
         # A whole day has sun and cloud, and a whole night has lamps that go off. Each stays one.
         found = lighting.split(light, room if len(names) == 1 else 1)
         most = found == np.bincount(found + 1)[1:].argmax() if found.max() > 0 else None
-        if most is not None and is_uneven(
-            brightness[own[most]], light.gain[most], matched[own[most]], cells
-        ):
+        if most is not None and is_uneven(previews[own[most]], light.gain[most], matched[own[most]]):
             found = np.zeros_like(found)
         states[own] = states.max() + 1 + _borrow(found, times[own])
     if states.max() < 0:
@@ -105,7 +103,7 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
     for number, state in enumerate(members):
         light = measure(brightness[state], matched[state], cells)
         uneven.append(
-            len(names) > 1 or is_uneven(brightness[state], light.gain, matched[state], cells)
+            len(names) > 1 or is_uneven(_part(previews, state), light.gain, matched[state])
         )
         if uneven[-1] or len(members) > 1:
             sizes = clarity(previews[state])

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from daskbgi.core.filters import dilate, gap, smooth
 from daskbgi.core.frames import Array, to_bytes
-from daskbgi.methods.auto.filters import dilate, gap, smooth
 
 # Levels beyond the location's tolerance at which a sample stops counting, and their upper bound.
 # Up to half as far it counts in full.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from daskbgi.core.filters import pool
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.methods.auto.clustering import Clusters, cluster, plenty, rarity
 from daskbgi.methods.auto.mosaic import longest_absence, mosaic
@@ -70,7 +71,7 @@ def analyse(tile: PreviewTile, params: AutoParams) -> tuple[PreviewTile, Patches
     grid = windows.shape[:2]
     blocks = np.ascontiguousarray(windows).reshape(-1, *windows.shape[2:])
 
-    features, texture, levels = _features(split(_pool(images), params.block // 2, HALO // 2)[own])
+    features, texture, levels = _features(split(pool(images, np.uint16), params.block // 2, HALO // 2)[own])
     scores, _, _ = project(features, COMPONENTS, passes=1)
     clusters = cluster(scores, texture, _darkness(levels), trust, grid[1], params.candidates)
     kinds = _means(blocks, clusters, trust), *_mosaics(blocks, clusters, trust)
@@ -81,15 +82,6 @@ def analyse(tile: PreviewTile, params: AutoParams) -> tuple[PreviewTile, Patches
     outlines = outline_evidence(patches, sightings)
     found = patches, sightings, costs, outlines, labels, clusters.tolerance
     return tile, Patches(*(array.reshape(*grid, *array.shape[1:]) for array in found))
-
-
-def _pool(images: Array) -> Array:
-    """Add up each 2 by 2 pixels, which quarters the work and halves the noise."""
-    rows, columns = images.shape[2:]
-    if rows % 2 or columns % 2:
-        images = np.pad(images, [(0, 0), (0, 0), (0, rows % 2), (0, columns % 2)], mode="edge")
-    tall = np.add(images[:, :, ::2], images[:, :, 1::2], dtype=np.uint16)
-    return tall[..., ::2] + tall[..., 1::2]
 
 
 def _features(pooled: Array) -> tuple[Array, Array, Array]:

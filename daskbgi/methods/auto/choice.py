@@ -4,9 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from daskbgi.core.filters import dilate, gap
 from daskbgi.core.frames import Array
+from daskbgi.core.regions import regions
 from daskbgi.methods.auto.candidates import HALO, Patches
-from daskbgi.methods.auto.filters import dilate, gap
 from daskbgi.methods.auto.labelling import regrets
 from daskbgi.methods.auto.palette import suspicion
 
@@ -63,12 +64,10 @@ def choose(found: Patches) -> Array:
 
 def parked(differs: Array, removed: Array, sightings: Array) -> Array:
     """Mark the connected regions of ``differs`` in which enough outline is ``removed``."""
-    regions = np.arange(1, differs.size + 1).reshape(differs.shape) * differs
-    while not np.array_equal(grown := dilate(regions) * differs, regions):
-        regions = grown
+    numbers = regions(differs)
     border = dilate(~differs) & differs
-    gain = np.bincount(regions.ravel(), (removed - BORDER_SHARE * border / sightings).ravel())
-    return (gain > LEAST_OUTLINE)[regions] & differs
+    gain = np.bincount(numbers.ravel(), (removed - BORDER_SHARE * border / sightings).ravel())
+    return (gain > LEAST_OUTLINE)[numbers] & differs
 
 
 def _seams(one: Array, other: Array) -> Array:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from daskbgi.core.filters import smooth
 from daskbgi.core.frames import Array
-from daskbgi.methods.auto.filters import smooth
 
 # Levels (root mean square) within which two blocks are alike: this floor, widened by a multiple
 # of the distance between the location's closest samples, up to a ceiling that keeps crowds apart.

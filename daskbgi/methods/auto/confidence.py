@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from daskbgi.core.filters import gap
 from daskbgi.core.frames import Array
 from daskbgi.methods.auto.blending import Agreement
-from daskbgi.methods.auto.filters import gap
 from daskbgi.methods.blocks import join
 
 # Levels by which a candidate must differ at a pixel to be a rival there, as in the pEPs metric.

@@ -8,7 +8,7 @@ from daskbgi.core.frames import Array
 SWEEPS = 6
 
 
-def regrets(costs: Array, across: Array, down: Array) -> Array:
+def regrets(costs: Array, across: Array, down: Array, sweeps: int = SWEEPS) -> Array:
     """Return each label's approximate least total cost, less that of its location's best label.
 
     Parameters
@@ -22,7 +22,7 @@ def regrets(costs: Array, across: Array, down: Array) -> Array:
     costs = costs.astype(np.float32).transpose(1, 3, 0, 2)  # rows, labels, problems, columns
     turned = costs.swapaxes(0, 3)
     vertical, horizontal = _Chains(down, costs), _Chains(across.swapaxes(0, 1), turned)
-    for _ in range(SWEEPS):
+    for _ in range(sweeps):
         horizontal.sweep(turned + vertical.incoming().swapaxes(0, 3))
         vertical.sweep(costs + horizontal.incoming().swapaxes(0, 3))
     total = costs + vertical.incoming() + horizontal.incoming().swapaxes(0, 3)

@@ -5,9 +5,9 @@ In a crowd no sample may show a whole block clear, though each pixel shows again
 
 import numpy as np
 
+from daskbgi.core.filters import smooth
 from daskbgi.core.frames import Array
 from daskbgi.methods.auto.clustering import stay_weight
-from daskbgi.methods.auto.filters import smooth
 
 # Samples that vote at most, and how many of them are tried as each pixel's value.
 VOTERS = 64

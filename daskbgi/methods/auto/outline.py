@@ -6,8 +6,8 @@ show the same road, and only the one with the van has an edge there.
 
 import numpy as np
 
+from daskbgi.core.filters import gap
 from daskbgi.core.frames import Array
-from daskbgi.methods.auto.filters import gap
 
 # Every candidate is compared with this many of the most plausible ones.
 RIVALS = 4

@@ -5,8 +5,8 @@ This tells a flat jacket or a blurred leaf, which repeats as a wall does, from t
 
 import numpy as np
 
+from daskbgi.core.filters import gap
 from daskbgi.core.frames import Array
-from daskbgi.methods.auto.filters import gap
 
 # Bins of brightness and of two colour differences, and the levels in a bin of the latter.
 BINS = (16, 24, 24)

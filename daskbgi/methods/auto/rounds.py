@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from daskbgi.core.filters import smooth
 from daskbgi.core.frames import Array
 from daskbgi.core.sampling import Footage, Request, spread
 from daskbgi.methods.auto.candidates import Patches
-from daskbgi.methods.auto.filters import smooth
 from daskbgi.methods.auto.params import AutoParams
 from daskbgi.methods.contract import Clip
 

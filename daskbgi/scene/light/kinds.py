@@ -6,6 +6,7 @@ extremes of a picture are its shadows, and by night they are its lamps.
 
 import numpy as np
 
+from daskbgi.core.filters import median
 from daskbgi.core.frames import Array
 from daskbgi.scene.cells import (
     CELL,
@@ -35,6 +36,7 @@ EVEN = 0.1  # logarithm within which ground follows the exposure, if the light i
 REPEATS = 0.2  # logarithm, root mean square, within which a night's picture has others like it
 SOME = 32  # samples of a group that are compared pair by pair
 SAME_DETAIL = 0.5  # share of the detail that survives a dimmer or a cloud, but not nightfall
+DARK = 48.0  # median level that no exposure by day stays under
 GLANCE = 7  # samples whose median stands for a light
 
 
@@ -109,7 +111,7 @@ def _daylight(previews: Array, levels: Array, scores: Array, among: Array) -> Ar
         limit = NIGHTLY + SLACK / 2  # a camera that turns to infrared does so at night
     if np.median(scores[day]) < limit or nightness(_usual(previews, day)) < limit:
         return day
-    return day & ~_repeats(levels[day])
+    return day & ~(_repeats(levels[day]) or np.median(levels[day]) < DARK)
 
 
 def _is_night(previews: Array, levels: Array, night: Array, day: Array) -> bool:
@@ -131,7 +133,7 @@ def _is_night(previews: Array, levels: Array, night: Array, day: Array) -> bool:
 def _usual(previews: Array, group: Array) -> Array:
     """Return a median picture of a group, which lacks most of what passed by."""
     some = np.flatnonzero(group)[spread(group.sum(), GLANCE)]
-    return np.sort(previews[some], axis=0)[len(some) // 2]
+    return median(previews[some])
 
 
 def _repeats(levels: Array) -> np.bool_:

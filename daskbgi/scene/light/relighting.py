@@ -1,37 +1,46 @@
 """Map samples onto the light of one state."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from daskbgi.core.filters import median
 from daskbgi.core.frames import Array, to_bytes
-from daskbgi.scene.cells import CELL, cut, detail, grid, levels, median_where, spread, strength
+from daskbgi.scene.cells import CELL, cut, detail, levels, spread, strength
 from daskbgi.scene.light.exposure import CLIPPED, MEASURED
 from daskbgi.scene.light.transfer import fit
+from daskbgi.scene.light.usual import cleared
 from daskbgi.scene.registration.view_search import PROBES
 from daskbgi.scene.scene import Scene
 
 ALIKE = 10  # levels within which two pictures of a place agree
 MAPPED = 0.9  # trust in a sample from twilight or another state, if it maps perfectly
-ROUGH = 0.12  # logarithm by which a relit sample is typically off when shadows pass for objects
+ROUGH = 0.2  # logarithm by which a quarter of a relit sample is off when shadows pass for objects
 BLURRED = 0.5  # trust in the most smeared sample, which may still be the only view of a place
 KNEE = 215  # level from which cameras compress highlights, and then clip them
 
 
-def relight(previews: Array, scene: Scene, state: int) -> tuple[Array, Array]:
-    """Map every sample onto the typical exposure of one lighting state.
+class Relit(NamedTuple):
+    """Samples in the light of one state.
 
-    Parameters
+    Attributes
     ----------
-    previews
-        Registered, uint8 (samples, 3, rows, columns). They are not changed.
-
-    Returns
-    -------
-    previews
-        The same array if there was nothing to correct.
+    images
+        uint8 (samples, 3, rows, columns): the very previews, if there was nothing to correct.
     trust
-        float32 (samples,): 1 in ``state``, less for samples that are mapped from another or
+        float32 (samples,): 1 in the state, less for samples that are mapped from another light or
         smeared by shake, and 0 for those that were dropped or cannot be mapped.
+    usual
+        If the state's light keeps changing, the picture (3, rows, columns) that all were fitted to.
     """
+
+    images: Array
+    trust: Array
+    usual: Array | None = None
+
+
+def relight(previews: Array, scene: Scene, state: int) -> Relit:
+    """Map registered previews, uint8 (samples, 3, rows, columns), onto the light of one state."""
     own = scene.states == state
     trust = (own & scene.typical).astype(np.float32)
     usual = np.flatnonzero(trust)
@@ -41,34 +50,23 @@ def relight(previews: Array, scene: Scene, state: int) -> tuple[Array, Array]:
     kindred = np.isin(scene.states, np.flatnonzero(np.array(scene.kinds) == scene.kinds[state]))
     fitted = np.flatnonzero(kindred & ((trust == 0) | (state in scene.uneven)))
     if scene.gains is None and not len(fitted):
-        return previews, trust
-    relit = previews.copy()
+        return Relit(previews, trust)
+    relit, target = previews.copy(), None
     if scene.gains is not None:
         _expose(relit, scene.gains, usual)
     if len(fitted) and scene.matched is not None:
-        usual = usual[spread(len(usual), MEASURED)]
-        wanted, known = _usual_levels(previews, usual, scene, state)
-        shape = grid(*previews.shape[2:]).shape
-        had = levels(previews[fitted]).reshape(-1, 3, *shape)
-        known = scene.matched[fitted] & known
-        changes, missed = fit(had, wanted.reshape(3, *shape), known.reshape(-1, *shape))
+        target = median(relit[usual[spread(len(usual), MEASURED)]])
+        known = scene.matched[fitted] & (4 * scene.matched[usual].sum(axis=0) >= len(usual))
+        if state in scene.uneven:
+            target = cleared(target, previews[fitted], known)
+        changes, missed = fit(previews[fitted], target, known)
         for index, change in zip(fitted, changes, strict=True):
             relit[index] = to_bytes(change.apply(previews[index], CELL))
-        rough = np.median(missed, axis=(1, 2)) / ROUGH
-        earned = MAPPED * np.clip(1 - rough, 0, 1) * known.any(axis=1)
+        # Lamps from another side light some places beyond what a smooth gain can follow.
+        rough = np.quantile(missed, 0.75, axis=(1, 2)) / ROUGH
+        earned = MAPPED * np.clip(1 - rough, own[fitted] / 2, 1) * known.any(axis=1)
         trust[fitted] = np.where(trust[fitted] > 0, trust[fitted], earned)
-    return relit, trust
-
-
-def _usual_levels(previews: Array, usual: Array, scene: Scene, state: int) -> tuple[Array, Array]:
-    """Return the typical level of each cell (3, cells), and which cells showed the scenery."""
-    assert scene.matched is not None
-    had, matched = levels(previews[usual]), scene.matched[usual]
-    if scene.gains is not None:
-        had *= scene.gains[usual, :, None]
-    known = 4 * matched.sum(axis=0) >= len(usual)
-    witnesses = np.where(known & (state not in scene.uneven), matched, True)
-    return median_where(had.transpose(1, 2, 0), witnesses.T), known
+    return Relit(relit, trust, target if state in scene.uneven else None)
 
 
 def _sharpness(previews: Array, members: Array) -> Array:
@@ -88,7 +86,7 @@ def _probes(members: Array) -> Array:
 def _expose(previews: Array, gains: Array, members: Array) -> None:
     """Bring some samples of one state to its typical exposure, in place."""
     unchanged = members[np.argsort(np.abs(gains[members] - 1).max(axis=1), kind="stable")[:3]]
-    usual = np.sort(previews[unchanged], axis=0)[len(unchanged) // 2]
+    usual = median(previews[unchanged])
     some = _probes(members)
     wanted = np.median(levels(previews[some]) * gains[some, :, None], axis=0)
     for index in members[(gains[members] != 1).any(axis=1)]:

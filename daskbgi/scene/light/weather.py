@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from daskbgi.core.filters import median
 from daskbgi.core.frames import Array
-from daskbgi.scene.cells import FAINT, Grid, cut, detail, repeating, spread, strength
+from daskbgi.scene.cells import FAINT, cut, detail, repeating, spread, strength
+from daskbgi.scene.cells import levels as cell_levels
 from daskbgi.scene.light.transfer import PEDESTAL, fit
 
 PROBES = 12  # samples on which the light is judged
@@ -14,22 +16,22 @@ ODD = 1.8  # times the usual distance from the typical light that marks twilight
 NEAR = 0.08  # logarithm of a distance that is never odd
 
 
-def is_uneven(levels: Array, gains: Array, matched: Array, grid: Grid) -> bool:
+def is_uneven(previews: Array, gains: Array, matched: Array) -> bool:
     """Tell whether the light on some samples changes from place to place.
 
     It does if one gain for each sample does not make them alike, and a smooth field of gains does.
-    ``levels`` is (samples, 3, cells), ``gains`` (samples, 3) and ``matched`` (samples, cells).
+    ``gains`` is (samples, 3) and ``matched`` (samples, cells).
     """
-    some = spread(len(levels), PROBES)
-    levels, even = levels[some], levels[some] * np.exp(-np.nan_to_num(gains[some]))[..., None]
+    some = spread(len(previews), PROBES)
+    levels = cell_levels(previews[some])
+    even = levels * np.exp(-np.nan_to_num(gains[some]))[..., None]
     pairs = np.triu_indices(len(some), 1)
     if (
         len(some) < 2
         or max(np.median(repeating(one, one)[pairs]) for one in (levels, even)) > STEADY
     ):
         return False
-    cells = levels.reshape(-1, 3, *grid.shape)
-    _, missed = fit(cells, np.median(cells, axis=0), matched[some].reshape(-1, *grid.shape))
+    _, missed = fit(previews[some], median(previews[some]), matched[some])
     return bool(np.median(np.quantile(missed, 0.9, axis=(1, 2))) < EXPLAINED)
 
 

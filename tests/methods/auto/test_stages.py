@@ -9,7 +9,7 @@ from scipy import ndimage
 from daskbgi.methods.auto.blending import agreement
 from daskbgi.methods.auto.choice import parked
 from daskbgi.methods.auto.clustering import cluster
-from daskbgi.methods.auto.filters import dilate, smooth
+from daskbgi.core.filters import dilate, smooth
 from daskbgi.methods.auto.labelling import regrets
 from daskbgi.methods.auto.mosaic import longest_absence, mosaic
 from daskbgi.methods.auto.outline import outline_evidence

@@ -1,0 +1,67 @@
+"""The connected regions of a mask, and boxes around them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from daskbgi.core.frames import Array
+
+Box = tuple[slice, slice]
+
+
+def regions(mask: Array) -> Array:
+    """Give each region of a mask its own number, and 0 to the rest. SciPy's is slow to import."""
+    numbers = np.arange(1, mask.size + 1, dtype=np.int32).reshape(mask.shape) * mask
+    parents = np.arange(mask.size + 1, dtype=np.int32)
+    across, down = mask[:, 1:] & mask[:, :-1], mask[1:] & mask[:-1]
+    one = np.r_[numbers[:, :-1][across], numbers[:-1][down]]
+    other = np.r_[numbers[:, 1:][across], numbers[1:][down]]
+    while len(one):
+        parents[np.maximum(one, other)] = np.minimum(one, other)
+        while not np.array_equal(grandparents := parents[parents], parents):
+            parents = grandparents
+        one, other = parents[one], parents[other]
+        one, other = one[one != other], other[one != other]
+    return parents[numbers]
+
+
+def boxes(mask: Array, apart: int, most: int | None = None) -> Iterator[Box]:
+    """Cover a mask with boxes that do not overlap, cutting wherever ``apart`` lines are clear.
+
+    No side is longer than ``most``.
+    """
+    pending = [(slice(0, mask.shape[0]), slice(0, mask.shape[1]))] * bool(mask.any())
+    while pending:
+        box = pending.pop()
+        rows, columns = (
+            _runs(mask[box].any(axis=1 - axis), box[axis].start, apart) for axis in (0, 1)
+        )
+        longest = max(rows[0], columns[0], key=lambda run: run.stop - run.start)
+        if len(rows) == len(columns) == 1 and most and longest.stop - longest.start > most:
+            middle = (longest.start + longest.stop) // 2
+            halves = [slice(longest.start, middle), slice(middle, longest.stop)]
+            rows, columns = (halves, columns) if longest is rows[0] else (rows, halves)
+        parts = [(down, across) for down in rows for across in columns if mask[down, across].any()]
+        if len(rows) == len(columns) == 1:
+            yield parts[0]
+        else:
+            pending += parts
+
+
+def _runs(used: Array, start: int, apart: int) -> list[slice]:
+    places = np.flatnonzero(used) + start
+    runs = np.split(places, np.flatnonzero(np.diff(places) > apart) + 1)
+    return [slice(int(run[0]), int(run[-1]) + 1) for run in runs]
+
+
+def widened(box: Box, margin: int, shape: tuple[int, ...]) -> tuple[Box, Box]:
+    """Return a box with a margin, as far as the picture has one, and the box's place in that."""
+    rows, columns = (
+        slice(max(side.start - margin, 0), min(side.stop + margin, size))
+        for side, size in zip(box, shape[-2:], strict=True)
+    )
+    inner = (
+        slice(box[0].start - rows.start, box[0].stop - rows.start),
+        slice(box[1].start - columns.start, box[1].stop - columns.start),
+    )
+    return (rows, columns), inner

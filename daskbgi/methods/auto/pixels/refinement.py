@@ -1,0 +1,110 @@
+"""Find where a picture is in doubt, and hold it against the samples there."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from daskbgi.core.filters import dilate, gap
+from daskbgi.core.frames import Array
+from daskbgi.core.regions import boxes, widened
+from daskbgi.methods.auto.pixels.clues import clues
+from daskbgi.methods.auto.pixels.contest import Contest, Window
+from daskbgi.methods.auto.pixels.switching import switched
+from daskbgi.methods.auto.pixels.verdicts import verdicts
+from daskbgi.scene.cells import blur, spread
+
+DOUBT = 0.72  # confidence of the first look under which a pixel is looked at again
+OUTLINED = 0.25  # outline, for each pixel around, that a sample has to take away to raise a doubt
+MARGIN = 8  # pixels of surroundings that the clues draw on
+MOST_SAMPLES = 48  # that take part; the network was fitted on no more
+ROUNDS = 2  # a core that several samples uncover piece by piece needs the second
+MOST_COST = 5.0  # of one pixel, so that a few that are misjudged do not decide a region
+# The cost of overruling the first look where it was certain, and where it knew nothing.
+CERTAIN, UNCERTAIN = 3.1, -1.4
+OTHER_LIGHT = 1.0  # the cost of a sample that has no trust
+
+
+class Refined(NamedTuple):
+    """The new ``picture``, and the log ``odds`` that each pixel is right, or NaN if not judged."""
+
+    picture: Array
+    odds: Array
+
+
+def refine(images: Array, trust: Array, picture: Array, prior: Array) -> Refined:
+    """Replace the pixels of a picture for which some sample is more likely to show the scene.
+
+    Parameters
+    ----------
+    images, trust
+        uint8 (samples, 3, rows, columns), in time order and in one light, and (samples,).
+    picture, prior
+        The first look, uint8 (3, rows, columns), and its confidence (rows, columns).
+    """
+    picture, odds = picture.copy(), np.full(prior.shape, np.nan, np.float32)
+    some = _taking_part(images, trust, picture, prior)
+    if len(some) < 2 or min(prior.shape) < MARGIN:
+        return Refined(picture, odds)
+    images, trust = images[some], trust[some]
+    doubt = doubtful(Contest(Window(images), picture), prior)
+    for core in boxes(doubt, MARGIN):
+        box, inner = widened(core, MARGIN, prior.shape)
+        asked = np.zeros_like(doubt[box])
+        asked[inner] = doubt[core]
+        window = Window(np.ascontiguousarray(images[:, :, *box]))
+        *_, last = rounds(window, trust, picture[:, *box].copy(), prior[box], asked)
+        picture[:, *box] = last.picture
+        np.copyto(odds[box], last.odds, where=asked)
+    return Refined(picture, odds)
+
+
+def _taking_part(images: Array, trust: Array, picture: Array, prior: Array) -> Array:
+    """Thin many samples out evenly, but keep those that agree most with the doubtful parts."""
+    usable = np.flatnonzero(trust > 0)
+    if len(usable) <= MOST_SAMPLES:
+        return usable
+    agrees = gap(images[usable, :, ::3, ::3], picture[:, ::3, ::3], axis=1) < 2 * MARGIN
+    rare = np.tensordot(agrees, (prior[::3, ::3] < DOUBT) / (agrees.sum(axis=0) + 1.0) ** 2)
+    few = MOST_SAMPLES // 6
+    return usable[np.union1d(spread(len(usable), MOST_SAMPLES - few), np.argsort(rare)[-few:])]
+
+
+def doubtful(contest: Contest, prior: Array) -> Array:
+    """Mark where the first look was unsure, or shows an outline that some sample lacks."""
+    outlined = blur(np.subtract(*contest.outlines), 1.0).max(axis=0) > OUTLINED
+    outlined = outlined.repeat(2, axis=0).repeat(2, axis=1)[: len(prior), : prior.shape[1]]
+    return dilate(dilate((prior < DOUBT) | outlined))
+
+
+def rounds(
+    window: Window, trust: Array, picture: Array, prior: Array, asked: Array
+) -> Iterator[Refined]:
+    """Improve the ``asked`` pixels of one window, and yield the outcome of each round."""
+    odds = np.full(prior.shape, np.nan, np.float32)
+    for _ in range(ROUNDS):
+        contest = Contest(window, picture)
+        chosen = np.flatnonzero(contest.differs & asked)
+        number, pixel = np.divmod(chosen, prior.size)
+        own, rival = verdicts(clues(contest, prior, chosen))
+        with np.errstate(invalid="ignore"):
+            mean = np.bincount(pixel, rival, prior.size) / np.bincount(pixel, None, prior.size)
+        np.copyto(odds, mean.reshape(prior.shape), where=asked)
+        cost = _surprise(own) - (_surprise(rival) + _surprise(mean[pixel])) / 2
+        cost = cost.clip(-MOST_COST, MOST_COST) + OTHER_LIGHT * (1 - trust[number])
+        cost += UNCERTAIN + (CERTAIN - UNCERTAIN) * np.square(prior.take(pixel))
+        costs = np.where(contest.differs, np.float32(MOST_COST / 5), np.float32(0))
+        costs.put(chosen, cost)
+        before, picture = picture, switched(window.images, picture, costs, window.alike)
+        changed = (picture != before).any(axis=0)
+        yield Refined(picture, np.where(changed, 0, odds))
+        if not changed.any():
+            return
+        # What has changed alters the clues only nearby.
+        prior = np.where(changed, np.float32(0), prior)
+        asked = asked & (blur(changed.astype(np.float32), 2.0) > 0.01)
+
+
+def _surprise(odds: Array) -> Array:
+    """Return minus the logarithm of the probability that goes with log ``odds``."""
+    return np.log1p(np.exp(-odds, dtype=np.float32))

@@ -1,0 +1,70 @@
+"""Switching regions of a picture over to better samples, along lines where the two agree."""
+
+import numpy as np
+
+from daskbgi.core.filters import dilate, gap, slopes, smooth
+from daskbgi.core.frames import Array
+from daskbgi.core.regions import boxes, regions, widened
+from daskbgi.methods.auto.labelling import regrets
+
+PROMISING = -0.25  # mean cost over 3 by 3 pixels under which a switch is worth trying
+MARGIN = 5  # pixels around those, in which a switch finds its border
+RIVALS = 10  # samples that compete with the picture in one box
+SEAM = 3.0  # the cost of switching at a pixel where two samples plainly differ
+SEAM_LEVELS = 30.0  # levels by which they then do
+SWEEPS = 3  # of the solver; more change hardly a pixel
+
+
+def switched(images: Array, picture: Array, costs: Array, alike: Array) -> Array:
+    """Return the picture with those regions replaced that cost less in some of the samples.
+
+    Parameters
+    ----------
+    images, picture
+        uint8 (samples, 3, rows, columns) and (3, rows, columns).
+    costs
+        (samples, rows, columns): what each sample costs in place of the picture.
+    alike
+        (rows, columns): the levels within which two views agree.
+    """
+    trial = picture.copy()
+    for core in boxes(smooth(costs.min(axis=0)) < PROMISING, MARGIN):
+        box, _ = widened(core, MARGIN, picture.shape)
+        some = _rivals(costs[:, *box])
+        if not some:
+            continue
+        options = np.concatenate([trial[None, :, *box], images[:, :, *box][some]])
+        own = np.pad(costs[:, *box][some] + 0.01, [(1, 0), (0, 0), (0, 0)])
+        seams = gap(options[:, None], options, axis=2) - alike[box] / np.float32(2)
+        seams = (SEAM * (seams / SEAM_LEVELS).clip(0, 1)).transpose(2, 3, 0, 1)
+        across, down = seams[:, 1:] + seams[:, :-1], seams[1:] + seams[:-1]
+        best = regrets(own.transpose(1, 2, 0)[None], across, down, SWEEPS).argmin(axis=3)
+        trial[:, *box] = np.take_along_axis(options, best[None], axis=0)[0]
+    changed = gap(trial, picture, axis=0) > alike
+    if not changed.any():
+        return picture
+    return np.where(changed & _smoother(np.where(changed, trial, picture), picture), trial, picture)
+
+
+def _rivals(costs: Array) -> list[int]:
+    """Pick the samples that gain most, each counted where those before it gain less."""
+    gains, picked = np.maximum(-costs, 0).reshape(len(costs), -1), list[int]()
+    gains = gains[:, gains.any(axis=0)]
+    while len(picked) < RIVALS and (totals := gains.sum(axis=1)).max() > SEAM:
+        picked.append(int(totals.argmax()))
+        gains = np.maximum(gains - 0.7 * gains[picked[-1]], 0)
+        gains[picked[-1]] = 0
+    return picked
+
+
+def _smoother(trial: Array, picture: Array) -> Array:
+    """Mark the changed regions that have less of an outline in ``trial`` than they had before.
+
+    Costs add up over a region's area, so by them alone a large flat object could win.
+    """
+    apart = dilate(gap(trial, picture, axis=0))
+    numbers = regions(apart > 0)
+    border = dilate(dilate(dilate(apart == 0)))
+    before, after = slopes(np.array([picture, trial])).max(axis=0).astype(np.float32)
+    votes = ((before - after) / (apart + np.float32(5))).clip(-1, 1) * border
+    return (np.bincount(numbers.ravel(), votes.ravel()) > 0)[numbers]
