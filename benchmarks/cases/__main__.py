@@ -38,6 +38,16 @@ def windows(output: Path, real: Path) -> None:
 
 @main.command()
 @click.argument("output", type=_FOLDER)
+@click.argument("real", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def insets(output: Path, real: Path) -> None:
+    """Set twelve of the cases in REAL, shrunk, inside one 1080p view."""
+    from benchmarks.cases.insets import make
+
+    make(output, find(real))
+
+
+@main.command()
+@click.argument("output", type=_FOLDER)
 def large(output: Path) -> None:
     """Write the speed inputs: about 2 GB, on a file system with hard links."""
     from benchmarks.cases.large import make

@@ -36,9 +36,9 @@ def _draw(sample: Array, thing: Thing, index: int) -> None:
         return
     down, across, darkness = thing.shadow
     soft = 0.6 + thing.picture.width / 30
-    if darkness:
-        if shadow := _placed(thing.picture, row + down, column + across, turn, scale):
-            sample[shadow[0]] *= 1 - darkness * gaussian_filter(shadow[1][..., 3:], (soft, soft, 0)) / 255
+    if darkness and (shadow := _placed(thing.picture, row + down, column + across, turn, scale)):
+        box, levels = shadow
+        sample[box] *= 1 - darkness * gaussian_filter(levels[..., 3:], (soft, soft, 0)) / 255
     if placed := _placed(thing.picture, row, column, turn, scale):
         box, levels = placed
         sample[box] = sample[box] * (1 - levels[..., 3:] / 255) + levels[..., :3]

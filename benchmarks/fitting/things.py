@@ -22,7 +22,9 @@ class Thing(NamedTuple):
     """A picture with alpha, the shadow that it casts, and its pose in each sample."""
 
     picture: Image.Image
-    shadow: tuple[float, float, float]  # offset down, offset across, darkness; a headlight is negative
+    shadow: tuple[
+        float, float, float
+    ]  # offset down, offset across, darkness; a headlight is negative
     poses: Array  # (samples, 4): row, column, turn and scale; NaN while it is away
 
 
@@ -95,9 +97,9 @@ def picture(rng: Generator, span: float, scenery: Array) -> Image.Image:
         if rng.random() < 0.25:
             seen = scenery[rng.integers(len(scenery)), rng.integers(scenery.shape[1])]
             return seen + rng.normal(0, 22) + rng.normal(0, 6, 3)
-        return rng.choice((rng.uniform(0, 270), rng.uniform(5, 60), rng.uniform(150, 330)), p=(0.6, 0.3, 0.1)) + rng.normal(
-            0, between(rng, 3, 60), 3
-        )
+        return rng.choice(
+            (rng.uniform(0, 270), rng.uniform(5, 60), rng.uniform(150, 330)), p=(0.6, 0.3, 0.1)
+        ) + rng.normal(0, between(rng, 3, 60), 3)
 
     levels = np.tile(np.float32(colour()), (*size, 1))
     kind = rng.random()
@@ -152,7 +154,10 @@ def things(rng: Generator, samples: int, scenery: Array) -> tuple[list[Thing], l
     count = int(np.clip(between(rng, 0.15, 2) * size[0] * size[1] / usual**2, 1, 18))
     # A herd, or the leaves of one branch, all look alike.
     look = rng.integers(1 << 30) if rng.random() < 0.2 else None
-    sun = (*rng.normal(0, 0.2, 2), rng.choice((0, rng.uniform(0.1, 0.65), -between(rng, 0.2, 1.5)), p=(0.4, 0.5, 0.1)))
+    sun = (
+        *rng.normal(0, 0.2, 2),
+        rng.choice((0, rng.uniform(0.1, 0.65), -between(rng, 0.2, 1.5)), p=(0.4, 0.5, 0.1)),
+    )
     odds, fixed, made = rng.dirichlet(np.multiply(_ODDS, 4)), rng.integers(0, 6), []
     for number in range(fixed + count):
         span = between(rng, 4, 35) if number < fixed else min(usual * between(rng, 0.55, 1.8), 90)
@@ -161,5 +166,7 @@ def things(rng: Generator, samples: int, scenery: Array) -> tuple[list[Thing], l
         if number < fixed:
             path[:, :2] = rng.uniform(0, size)
         painter = rng if look is None or number < fixed else np.random.default_rng(look)
-        made.append(Thing(picture(painter, span, scenery), (*np.multiply(sun[:2], span), sun[2]), path))
+        made.append(
+            Thing(picture(painter, span, scenery), (*np.multiply(sun[:2], span), sun[2]), path)
+        )
     return made[:fixed], made[fixed:]

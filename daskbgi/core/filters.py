@@ -50,7 +50,7 @@ def pool(values: Array, kind: DTypeLike = None) -> Array:
 
 
 def slopes(images: Array) -> Array:
-    """Return the gap across each pixel of (samples, 3, ...), down and sideways: (2, samples, ...)."""
+    """Return the gap across each pixel of (samples, 3, ...), down and across: (2, samples, ...)."""
     found = np.zeros((2, len(images), *images.shape[2:]), np.uint8)
     found[0, :, 1:-1] = gap(images[:, :, 2:], images[:, :, :-2], axis=1)
     found[1, ..., 1:-1] = gap(images[..., 2:], images[..., :-2], axis=1)

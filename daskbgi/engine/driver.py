@@ -15,7 +15,10 @@ from daskbgi.engine.graphs import Surveyed
 from daskbgi.engine.hand_held import aligned
 from daskbgi.engine.samples import Sampler
 from daskbgi.engine.session import Session, task
+from daskbgi.engine.windows import window_graph
+from daskbgi.methods.closer import CloserLook, Inset, plan, set_in
 from daskbgi.methods.contract import Blend, Method, Picture, stack
+from daskbgi.scene import Relit
 
 # Rounds of sampling at most.
 MOST_ROUNDS = 3
@@ -23,13 +26,15 @@ MOST_ROUNDS = 3
 
 @dataclass(frozen=True)
 class Decision:
-    """A preview method's verdict on one state. The Blend and its gain stay with the workers."""
+    """A preview method's verdict on one state. What is delayed stays with the workers."""
 
     blend: Delayed
     gain: Delayed
+    relit: Delayed
     used: Array
     choices: Choices
     more: Request | None
+    closer: CloserLook
 
 
 @dataclass(frozen=True)
@@ -67,13 +72,17 @@ class Driver:
 
     def _decide(self, view: Surveyed, state: int) -> Decision:
         delayed = graphs.blend_graph(view, state, self.method, self.params)
-        blend, gain = self.session.hold("analyse", list(delayed))
-        return Decision(blend, gain, *self.session.fetch("analyse", [task(_verdict, blend)])[0])
+        blend, gain, relit = self.session.hold("analyse", delayed)
+        verdict = task(_verdict, blend, relit, factor=view.samples.layout.factor)
+        return Decision(blend, gain, relit, *self.session.fetch("analyse", [verdict])[0])
 
     def _compose(self, view: Surveyed, decision: Decision) -> Delayed:
         bands = graphs.compose_graph(view, decision.used, decision.blend, decision.gain)
-        bands = self.session.hold("compose", bands)
-        return self.session.hold("compose", [task(stack, bands, choices=decision.choices)])[0]
+        look = decision.closer
+        windows = window_graph(view, look, decision.blend, decision.relit, self.method, self.params)
+        parts = self.session.hold("compose", [*bands, *windows])
+        whole = task(_whole, parts[: len(bands)], parts[len(bands) :], choices=decision.choices)
+        return self.session.hold("compose", [whole])[0]
 
     def _picture(self, view: Surveyed, state: int) -> Delayed:
         if self.method.previews:
@@ -83,8 +92,16 @@ class Driver:
         return self.session.hold("analyse", [task(_label_all, delayed, keep=keep)])[0]
 
 
-def _verdict(blend: Blend) -> tuple[Array, Choices, Request | None]:
-    return blend.weights.max(axis=(1, 2)) > 0, blend.choices, blend.more
+def _verdict(blend: Blend, relit: Relit, factor: int) -> tuple[Any, ...]:
+    used = blend.weights.max(axis=(1, 2)) > 0
+    return used, blend.choices, blend.more, plan(blend, relit.trust, factor)
+
+
+def _whole(bands: list[Picture], insets: list[Inset], choices: Choices) -> Picture:
+    picture = stack(bands, choices)
+    for inset in insets:
+        set_in(picture, inset)
+    return picture
 
 
 def _label_all(picture: Picture, keep: Array) -> Picture:

@@ -13,7 +13,7 @@ from daskbgi.engine.samples import Samples
 from daskbgi.engine.session import task
 from daskbgi.methods.contract import Blend, Clip, Method, Picture, PreviewTile
 from daskbgi.methods.mixing import lighting_gain, mix
-from daskbgi.scene import Scene, register, relight, survey
+from daskbgi.scene import Relit, Scene, register, relight, survey
 
 # Preview pixels, over all samples, in one tile. Larger tiles only cost memory.
 PREVIEW_TILE = 1 << 21
@@ -58,8 +58,8 @@ def _analyse(band: Band, params: Any, method: Method) -> Any:
     return method.analyse(band.tile(), params)
 
 
-def blend_graph(view: Surveyed, state: int, method: Method, params: Any) -> tuple[Delayed, Delayed]:
-    """Return the delayed Blend that a preview method makes for a lighting state, and its gain."""
+def blend_graph(view: Surveyed, state: int, method: Method, params: Any) -> list[Delayed]:
+    """Return a preview method's delayed Blend of a lighting state, its gain and the Relit."""
     clip, layout = view.samples.clip, view.samples.layout
     relit = task(relight, view.previews, scene=view.scene, state=state)
     rows, columns = layout.preview_shape
@@ -71,18 +71,18 @@ def blend_graph(view: Surveyed, state: int, method: Method, params: Any) -> tupl
         tile = task(_cut, relit, clip=clip, own=own, margin=params.block, factor=layout.factor)
         candidates.append(task(method.analyse, tile, params))
     blend = task(method.reconstruct, candidates, clip, params)
-    return blend, task(_gain, blend, view.previews, relit)
+    return [blend, task(_gain, blend, view.previews, relit), relit]
 
 
-def _cut(relit: tuple[Array, Array], clip: Clip, own: range, margin: int, factor: int) -> Any:
-    images, trust = relit
+def _cut(relit: Relit, clip: Clip, own: range, margin: int, factor: int) -> Any:
+    images, trust, usual = relit
     top = max(own.start - margin, 0)
     rows = slice(own.start - top, own.stop - top)
-    return PreviewTile(clip, images[:, :, top : own.stop + margin], rows, trust, factor)
+    return PreviewTile(clip, images[:, :, top : own.stop + margin], rows, trust, factor, usual)
 
 
-def _gain(blend: Blend, previews: Array, relit: tuple[Array, Array]) -> Array | None:
-    return lighting_gain(blend.weights, previews, *relit)
+def _gain(blend: Blend, previews: Array, relit: Relit) -> Array | None:
+    return lighting_gain(blend.weights, previews, relit.images, relit.trust)
 
 
 def compose_graph(view: Surveyed, used: Array, blend: Delayed, gain: Delayed) -> list[Delayed]:

@@ -61,6 +61,9 @@ class PreviewTile:
         (samples,): 1 for a sample taken in this light, less for one mapped from another.
     factor
         How many full-size pixels a preview pixel spans.
+    usual
+        If the light keeps changing, the whole picture (3, rows, columns) whose light the samples
+        were given: their median, cleared of what stood in it.
     """
 
     clip: Clip
@@ -68,6 +71,7 @@ class PreviewTile:
     rows: slice
     trust: Array
     factor: int
+    usual: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -112,12 +116,15 @@ class Blend:
         float32 (rows, columns), from 0 to 1.
     more
         Further frames that would help to decide, if any.
+    doubt
+        (rows, columns), from 0 to 1: how much a closer look at the full-size samples would help.
     """
 
     weights: Array
     confidence: Array
     choices: Choices
     more: Request | None = None
+    doubt: Array | None = None
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from daskbgi.core.filters import dilate, gap, slopes
 from daskbgi.core.frames import Array
+from daskbgi.core.regions import regions
 from daskbgi.methods.candidates import Candidates, difference
+
+# Levels of difference at which an outline counts half.
+FAINT = 5.0
 
 # Steps (rows, columns) to the neighbours above, on the right, below and on the left.
 SIDES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
@@ -64,3 +69,16 @@ def outlines(candidates: Candidates) -> Array:
             )
             excess[has, slot] += ((own - other) * rim).sum(axis=(1, 2)) / (3 * blocks.shape[-1])
     return excess * np.minimum(candidates.weights / (_LASTING * len(candidates.labels)), 1)
+
+
+def smoother(trial: Array, picture: Array) -> Array:
+    """Mark the regions in which two pictures differ and ``trial`` has less of an outline.
+
+    Both are uint8 (3, rows, columns).
+    """
+    apart = dilate(gap(trial, picture, axis=0))
+    numbers = regions(apart > 0)
+    border = dilate(dilate(dilate(apart == 0)))
+    before, after = slopes(np.array([picture, trial])).max(axis=0).astype(np.float32)
+    votes = ((before - after) / (apart + np.float32(FAINT))).clip(-1, 1) * border
+    return (np.bincount(numbers.ravel(), votes.ravel()) > 0)[numbers]

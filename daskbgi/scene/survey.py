@@ -91,7 +91,9 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
         # A whole day has sun and cloud, and a whole night has lamps that go off. Each stays one.
         found = lighting.split(light, room if len(names) == 1 else 1)
         most = found == np.bincount(found + 1)[1:].argmax() if found.max() > 0 else None
-        if most is not None and is_uneven(previews[own[most]], light.gain[most], matched[own[most]]):
+        if most is not None and is_uneven(
+            previews[own[most]], light.gain[most], matched[own[most]]
+        ):
             found = np.zeros_like(found)
         states[own] = states.max() + 1 + _borrow(found, times[own])
     if states.max() < 0:

@@ -4,17 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from daskbgi.core.filters import dilate, gap, smooth
+from daskbgi.core.filters import dilate, gap, median, smooth
 from daskbgi.core.frames import Array, to_bytes
+from daskbgi.scene.cells import blur, spread
 
 # Levels beyond the location's tolerance at which a sample stops counting, and their upper bound.
 # Up to half as far it counts in full.
 LIMIT = 16.0
 MOST_LIMIT = 60.0
-# Where the scene itself stirs, as water does, no two samples match closely. The limit then grows
-# by this multiple of the gap to the runner-up, unless that is past these levels: an object.
-STIR = 3.0
-MOST_STIR = 30.0
+# Where the scene itself stirs, as water and leaves do, no two samples match closely. It does so
+# where samples typically lie these levels from their median, which differs from the picture only in
+# detail finer than these pixels. The limit then grows by this multiple of their spread.
+STIRRING = 5.0
+DETAIL = 2.5
+STIR = 2.5
+# Samples from which that median is taken.
+FEW = 21
 # The power of its trust by which a sample counts. One from another light is then a last resort.
 TRUST_POWER = 32
 # Levels within which a sample backs a pixel closely.
@@ -31,15 +36,21 @@ class Agreement:
     close: Array
 
 
+def stirring(previews: Array, trust: Array, picture: Array) -> tuple[Array, Array]:
+    """Return the samples' median, and their spread in levels where the scene stirs, or else 0."""
+    own = np.flatnonzero(trust >= 0.9 * trust.max())
+    some = previews[own[spread(len(own), FEW)]]
+    middle = median(some)
+    scatter = smooth(smooth(median(gap(some, middle, axis=1)).astype(np.float32)))
+    off = np.abs(blur(np.subtract(picture, middle, dtype=np.float32), DETAIL)).max(axis=0)
+    plain = blur((off < STIRRING + scatter / 4).astype(np.float32), DETAIL) > 0.95
+    return middle, scatter * (plain & (scatter > STIRRING))
+
+
 def agreement(previews: Array, trust: Array, picture: Array, tolerance: Array) -> Agreement:
     """Weigh the samples against ``picture`` (3, rows, columns), then against their own mean."""
     _, gaps = _gaps(previews, trust, picture)
-    tied = (gaps == 0).sum(axis=0, dtype=np.uint16) > 1
-    runner_up = (gaps - np.uint8(1)).min(axis=0)  # the closest sample's 0 wraps around to 255
-    stir = -dilate(-smooth((runner_up * ~tied).astype(np.float32)))
-    limit = LIMIT + tolerance + STIR * stir * (stir < MOST_STIR)
-    limit = to_bytes(np.minimum(limit, MOST_LIMIT))
-
+    limit = to_bytes(np.minimum(LIMIT + tolerance, MOST_LIMIT))
     total = np.zeros(picture.shape, np.float32)
     weights, _ = _weights(gaps, limit, trust)
     for weight, preview in zip(weights, previews, strict=True):

@@ -71,7 +71,9 @@ def analyse(tile: PreviewTile, params: AutoParams) -> tuple[PreviewTile, Patches
     grid = windows.shape[:2]
     blocks = np.ascontiguousarray(windows).reshape(-1, *windows.shape[2:])
 
-    features, texture, levels = _features(split(pool(images, np.uint16), params.block // 2, HALO // 2)[own])
+    features, texture, levels = _features(
+        split(pool(images, np.uint16), params.block // 2, HALO // 2)[own]
+    )
     scores, _, _ = project(features, COMPONENTS, passes=1)
     clusters = cluster(scores, texture, _darkness(levels), trust, grid[1], params.candidates)
     kinds = _means(blocks, clusters, trust), *_mosaics(blocks, clusters, trust)

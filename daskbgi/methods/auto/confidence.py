@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from daskbgi.core.filters import gap
+from daskbgi.core.filters import gap, smooth
 from daskbgi.core.frames import Array
 from daskbgi.methods.auto.blending import Agreement
 from daskbgi.methods.blocks import join
@@ -17,10 +17,12 @@ BASE = -1.9
 CLOSE_ODDS = 2.0
 # The doubt left by one agreeing sample. Each further one multiplies it.
 UNSEEN = 0.5
+# Log odds taken off where a sample contradicts the picture, so that a remnant errs on the low side.
+CAUTION = 0.5
 
 
-def confidence(cores: Array, regret: Array, agreed: Agreement) -> Array:
-    """Return float32 (rows, columns) from 0 to 1.
+def lead_of(cores: Array, regret: Array, shape: tuple[int, ...]) -> Array:
+    """Return by how much each pixel's candidate beat the best one that differs from it there.
 
     ``cores`` (R, C, candidates, 3, block, block) are the candidates without their halo, and
     ``regret`` (R, C, candidates) is what each would cost in place of the winner.
@@ -28,6 +30,18 @@ def confidence(cores: Array, regret: Array, agreed: Agreement) -> Array:
     winners = cores[*np.indices(regret.shape[:2]), regret.argmin(axis=2)]
     differs = gap(cores, winners[:, :, None], axis=3) > RIVAL
     leads = np.where(differs, regret[..., None, None], MOST_LEAD).min(axis=2, keepdims=True)
-    lead = join(leads, *agreed.seen.shape)[0]
+    return join(leads, *shape)[0]
+
+
+def confidence(lead: Array, agreed: Agreement) -> Array:
+    """Return the confidence of the first look: float32 (rows, columns) from 0 to 1."""
     odds = np.exp(BASE + CLOSE_ODDS * agreed.close) * (1 + lead)
     return (odds / (1 + odds) * (1 - UNSEEN**agreed.seen)).astype(np.float32)
+
+
+def judged(first: Array, odds: Array, agreed: Agreement) -> Array:
+    """Return the confidence after some pixels were given log ``odds`` of being right."""
+    asked = ~np.isnan(odds)
+    both = np.log(first / (1 - first) + 1e-3) + np.nan_to_num(odds)
+    second = (1 - UNSEEN**agreed.seen) / (1 + np.exp(CAUTION - smooth(both) / 2))
+    return np.where(asked, second, first).astype(np.float32)

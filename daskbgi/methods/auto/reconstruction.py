@@ -1,38 +1,86 @@
 """From the candidates of all tiles to a Blend."""
 
 from dataclasses import fields
+from typing import NamedTuple
 
 import numpy as np
 
+from daskbgi.core.filters import dilate
+from daskbgi.core.frames import Array
 from daskbgi.core.result import Choices
-from daskbgi.methods.auto.blending import agreement
+from daskbgi.methods.auto.blending import STIR, Agreement, agreement, stirring
 from daskbgi.methods.auto.candidates import HALO, Patches
 from daskbgi.methods.auto.choice import choose
-from daskbgi.methods.auto.confidence import confidence
+from daskbgi.methods.auto.confidence import confidence, judged, lead_of
 from daskbgi.methods.auto.params import AutoParams
+from daskbgi.methods.auto.pixels.contest import ALIKE
+from daskbgi.methods.auto.pixels.refinement import MARGIN, outlined, refine, taking_part
 from daskbgi.methods.auto.rounds import more, undecided
 from daskbgi.methods.blocks import enlarge, join, split
 from daskbgi.methods.contract import Blend, Clip, PreviewTile
 
+# The confidence under which a pixel is judged on its own, and under which it is then looked at in
+# the full-size samples.
+DOUBT = 0.72
+CLOSER = 0.55
+# The lead that the usual picture of a changing light is credited with: nothing outlined was left.
+USUAL_LEAD = 8.0
+
+
+class FirstLook(NamedTuple):
+    """What the choice among candidates gives. All but ``regret`` are at the previews' size."""
+
+    regret: Array
+    picture: Array
+    tolerance: Array
+    stirs: Array
+    agreed: Agreement
+    confidence: Array
+
+
+def first_look(previews: Array, trust: Array, found: Patches, usual: Array | None) -> FirstLook:
+    """Choose a candidate at every location, unless a changing light has its ``usual`` picture."""
+    shape, regret = previews.shape[2:], choose(found)
+    cores = np.ascontiguousarray(found.patches[..., HALO:-HALO, HALO:-HALO])
+    picture = join(cores[*np.indices(regret.shape[:2]), regret.argmin(axis=2)], *shape)
+    lead = lead_of(cores, regret, shape)
+    if usual is not None:
+        picture, lead = usual, np.full_like(lead, USUAL_LEAD)
+    middle, stir = stirring(previews, trust, picture)
+    picture = np.where(stir > 0, middle, picture) if usual is None else picture
+    tolerance = enlarge(found.tolerance, cores.shape[-1], *shape) + STIR * stir
+    agreed = agreement(previews, trust, picture, tolerance)
+    return FirstLook(regret, picture, tolerance, stir > 0, agreed, confidence(lead, agreed))
+
 
 def reconstruct(tiles: list[tuple[PreviewTile, Patches]], clip: Clip, params: AutoParams) -> Blend:
-    """Choose a candidate at every location, and weigh the samples against the picture they make."""
+    """Make the picture, mend it pixel by pixel, and weigh the samples against it."""
     found = Patches(
         *(np.concatenate([getattr(own, f.name) for _, own in tiles]) for f in fields(Patches))
     )
     previews = np.concatenate([tile.images[:, :, tile.rows] for tile, _ in tiles], axis=2)
-    trust, factor = tiles[0][0].trust, tiles[0][0].factor
-    shape = previews.shape[2:]
-
-    regret = choose(found)
-    chosen = regret.argmin(axis=2)
-    cores = np.ascontiguousarray(found.patches[..., HALO:-HALO, HALO:-HALO])
-    picture = np.ascontiguousarray(join(cores[*np.indices(chosen.shape), chosen], *shape))
-    agreed = agreement(previews, trust, picture, enlarge(found.tolerance, params.block, *shape))
+    tile = tiles[0][0]
+    first = first_look(previews, tile.trust, found, tile.usual)
+    agreed, sureness, doubt = first.agreed, first.confidence, None
+    some = taking_part(tile.trust, agreed.weights)
+    if tile.usual is None and len(some) > 1 and min(sureness.shape) >= MARGIN:
+        # Shrinking averages noise away, but also the contrast of whatever is small.
+        marks = outlined(previews[some], first.picture, ALIKE / (2 if tile.factor > 2 else 1))
+        marks &= ~first.stirs
+        asked = dilate(dilate((sureness < DOUBT) & ~first.stirs | marks))
+        picture, odds = refine(previews[some], tile.trust[some], first.picture, sureness, asked)
+        if not np.array_equal(picture, first.picture):
+            agreed = agreement(previews, tile.trust, picture, first.tolerance)
+        sureness = judged(sureness, odds, agreed)
+        doubt = np.maximum(marks / 2, (1 - sureness) * (sureness < CLOSER) * ~first.stirs)
     seen = split(agreed.seen[None], params.block)[:, :, 0]
+    chosen = first.regret.argmin(axis=2)
+    # Under a changing light no two samples agree, and more of them would not either.
+    open_ = undecided(found, first.regret, seen) * (tile.usual is None)
     return Blend(
         agreed.weights,
-        confidence(cores, regret, agreed),
-        Choices(params.block * factor, np.moveaxis(found.labels, 2, 0), chosen),
-        more(clip, undecided(found, regret, seen), found.labels),
+        sureness,
+        Choices(params.block * tile.factor, np.moveaxis(found.labels, 2, 0), chosen),
+        more(clip, open_, found.labels, tile.trust),
+        doubt,
     )

@@ -40,6 +40,8 @@ AIMED = 5
 AIMED_SHARE = 0.6
 EVEN = 2
 ENOUGH_SAMPLES = 100
+# A light with fewer samples than this, and under half of all, gets more whatever they show.
+SCARCE = 12
 
 
 def want(footage: Footage, samples: int | None, params: AutoParams) -> Request:
@@ -62,20 +64,22 @@ def undecided(found: Patches, regret: Array, seen: Array) -> Array:
     return np.maximum(contested, (seen < LONELY).mean(axis=(2, 3)))
 
 
-def more(clip: Clip, doubt: Array, labels: Array) -> Request | None:
+def more(clip: Clip, doubt: Array, labels: Array, trust: Array) -> Request | None:
     """Ask for frames around the times at which the undecided locations looked unusual.
 
-    ``doubt`` (R, C) comes from :func:`undecided`, and ``labels`` is (R, C, samples).
+    ``doubt`` (R, C) comes from :func:`undecided`, and ``labels`` is (R, C, samples). Frames are
+    asked for only beside samples that have ``trust``, so that none is spent on another light.
     """
-    count, widths = len(clip.places), np.diff(clip.places)
-    room = widths * clip.footage.frames > 1.5
+    count, widths, shown = len(clip.places), np.diff(clip.places), trust > 0
+    room = (widths * clip.footage.frames > 1.5) & (shown[1:] | shown[:-1])
     worth = np.clip(UNDECIDED * clip.rows * clip.columns / CHEAP_PIXELS, UNDECIDED, MOST_UNDECIDED)
-    if count >= ENOUGH_SAMPLES or doubt.mean() < worth or not room.any():
+    scarce = shown.sum() < min(SCARCE, count / 2)
+    if count >= ENOUGH_SAMPLES or not (scarce or doubt.mean() >= worth) or not room.any():
         return None
     interest = np.tensordot(doubt, labels != 0, axes=2)
     interest = np.maximum(interest[1:], interest[:-1]) * room
     gaps, added = np.flatnonzero(interest >= interest.max() / 2), AIMED
-    if len(gaps) * AIMED > AIMED_SHARE * count:
+    if scarce or len(gaps) * AIMED > AIMED_SHARE * count:
         gaps, added = np.flatnonzero(room), EVEN
     steps = widths[gaps, None] / (added + 1)
     places = clip.places[gaps, None] + steps * np.arange(1, added + 1)

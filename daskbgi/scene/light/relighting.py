@@ -16,6 +16,7 @@ from daskbgi.scene.scene import Scene
 ALIKE = 10  # levels within which two pictures of a place agree
 MAPPED = 0.9  # trust in a sample from twilight or another state, if it maps perfectly
 ROUGH = 0.2  # logarithm by which a quarter of a relit sample is off when shadows pass for objects
+SPOTLIT = 0.006  # share of the cells that may be off by as much though they show the scenery
 BLURRED = 0.5  # trust in the most smeared sample, which may still be the only view of a place
 KNEE = 215  # level from which cameras compress highlights, and then clip them
 
@@ -62,9 +63,12 @@ def relight(previews: Array, scene: Scene, state: int) -> Relit:
         changes, missed = fit(previews[fitted], target, known)
         for index, change in zip(fitted, changes, strict=True):
             relit[index] = to_bytes(change.apply(previews[index], CELL))
-        # Lamps from another side light some places beyond what a smooth gain can follow.
-        rough = np.quantile(missed, 0.75, axis=(1, 2)) / ROUGH
-        earned = MAPPED * np.clip(1 - rough, own[fitted] / 2, 1) * known.any(axis=1)
+        missed = missed.reshape(known.shape)
+        rough = np.quantile(missed, 0.75, axis=1) / ROUGH
+        # A lamp from another side lights some scenery beyond what a smooth gain can follow.
+        lamps = np.mean(known & (missed > ROUGH), axis=1) > SPOTLIT
+        usable = known.any(axis=1) & (own[fitted] | ~lamps)
+        earned = MAPPED * np.clip(1 - rough, own[fitted] / 2, 1) * usable
         trust[fitted] = np.where(trust[fitted] > 0, trust[fitted], earned)
     return Relit(relit, trust, target if state in scene.uneven else None)
 

@@ -37,7 +37,9 @@ class LightChange(NamedTuple):
         return relit
 
 
-def fit(pictures: Array, target: Array, known: Array, reaches: tuple[float, ...] = REACHES) -> tuple[list[LightChange], Array]:
+def fit(
+    pictures: Array, target: Array, known: Array, reaches: tuple[float, ...] = REACHES
+) -> tuple[list[LightChange], Array]:
     """Fit the changes of light that take some pictures to one other.
 
     Parameters

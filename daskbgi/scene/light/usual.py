@@ -14,7 +14,12 @@ from daskbgi.scene.cells import CELL, blur, spread
 from daskbgi.scene.light.transfer import PEDESTAL, REACHES, fit
 
 TIMES = 12  # at which the scene is held against the median
-LEVELS = (12, 24, 45, 75)  # of difference at which regions are cut out, as things and light both vary
+LEVELS = (
+    12,
+    24,
+    45,
+    75,
+)  # of difference at which regions are cut out, as things and light both vary
 CLOSED = 0.3  # mean outline along a region's border, from -1 to 1, that marks a thing
 CHANCE = 6.0  # pixels of outline that light alone gives a small region
 FAINT = 6.0  # levels of difference at which an outline counts half
@@ -30,7 +35,9 @@ def cleared(picture: Array, samples: Array, known: Array) -> Array:
     """
     some = spread(len(samples), TIMES)
     changes, _ = fit(samples[some], picture, known[some], REACHES[:COARSE])
-    others = np.array([to_bytes(c.apply(s, CELL)) for c, s in zip(changes, samples[some], strict=True)])
+    others = np.array(
+        [to_bytes(c.apply(s, CELL)) for c, s in zip(changes, samples[some], strict=True)]
+    )
     edges, *other_edges = slopes(np.array([picture, *others])).max(axis=0).astype(np.float32)
     result, best = picture.copy(), np.zeros(picture.shape[1:], np.float32)
     for other, kept in zip(others, other_edges, strict=True):
@@ -56,7 +63,8 @@ def _things(differs: Array, picture: Array, other: Array, clear: Array) -> Array
         border = (numbers > 0) & (np.roll(numbers, (-down, -across), (0, 1)) == 0)
         row, column = np.divmod(np.flatnonzero(border), columns)
         inside, outside = (
-            (row + n * down).clip(0, rows - 1) * columns + (column + n * across).clip(0, columns - 1)
+            (row + n * down).clip(0, rows - 1) * columns
+            + (column + n * across).clip(0, columns - 1)
             for n in (-1, 2)
         )
         thing, beside, ground, beyond = (

@@ -90,7 +90,9 @@ def _in_space(contest: Contest) -> Iterator[Array]:
         yield (net * differs).sum(axis=0) / (differs.sum(axis=0) + 0.5)
         yield from (each / area for each in sums)
     # Two views of one surface in different lights have the same fine detail.
-    logs = [np.log(each[:, 1] + np.float32(BLACK)) for each in (window.images, contest.picture[None])]
+    logs = [
+        np.log(each[:, 1] + np.float32(BLACK)) for each in (window.images, contest.picture[None])
+    ]
     own, rival = (each - smooth(each, axis=1) for each in logs)
     both, *alone = (
         blur(pool(a * b * inside), 1.2) for a, b in ((own, rival), (own, own), (rival, rival))

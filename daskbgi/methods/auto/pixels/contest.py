@@ -16,7 +16,7 @@ WITNESSES = 20  # samples that each sample is compared with
 class Window:
     """Samples, uint8 (samples, 3, rows, columns), and what they say of each other."""
 
-    def __init__(self, images: Array) -> None:
+    def __init__(self, images: Array, alike: float = ALIKE) -> None:
         self.images = images
         self.slopes = slopes(images)
         self.witnesses = spread(len(images), WITNESSES)
@@ -24,7 +24,7 @@ class Window:
         some = spread(len(images) - 1, 12)
         steps = gap(images[some + 1], images[some], axis=1).astype(np.float32)
         self.stir = smooth(np.sort(smooth(steps, axis=1), axis=0)[len(some) // 4])
-        self.alike = np.minimum(ALIKE + self.stir, MOST_ALIKE).astype(np.uint8)
+        self.alike = np.minimum(alike + self.stir, MOST_ALIKE).astype(np.uint8)
 
     @cached_property
     def sightings(self) -> Array:

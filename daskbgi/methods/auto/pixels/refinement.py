@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskbgi.core.filters import dilate, gap
 from daskbgi.core.frames import Array
 from daskbgi.core.regions import boxes, widened
 from daskbgi.methods.auto.pixels.clues import clues
 from daskbgi.methods.auto.pixels.contest import Contest, Window
 from daskbgi.methods.auto.pixels.switching import switched
 from daskbgi.methods.auto.pixels.verdicts import verdicts
+from daskbgi.methods.blocks import enlarge
 from daskbgi.scene.cells import blur, spread
 
-DOUBT = 0.72  # confidence of the first look under which a pixel is looked at again
 OUTLINED = 0.25  # outline, for each pixel around, that a sample has to take away to raise a doubt
 MARGIN = 8  # pixels of surroundings that the clues draw on
 MOST_SAMPLES = 48  # that take part; the network was fitted on no more
@@ -32,7 +31,7 @@ class Refined(NamedTuple):
     odds: Array
 
 
-def refine(images: Array, trust: Array, picture: Array, prior: Array) -> Refined:
+def refine(images: Array, trust: Array, picture: Array, prior: Array, doubt: Array) -> Refined:
     """Replace the pixels of a picture for which some sample is more likely to show the scene.
 
     Parameters
@@ -41,13 +40,10 @@ def refine(images: Array, trust: Array, picture: Array, prior: Array) -> Refined
         uint8 (samples, 3, rows, columns), in time order and in one light, and (samples,).
     picture, prior
         The first look, uint8 (3, rows, columns), and its confidence (rows, columns).
+    doubt
+        The pixels to judge.
     """
     picture, odds = picture.copy(), np.full(prior.shape, np.nan, np.float32)
-    some = _taking_part(images, trust, picture, prior)
-    if len(some) < 2 or min(prior.shape) < MARGIN:
-        return Refined(picture, odds)
-    images, trust = images[some], trust[some]
-    doubt = doubtful(Contest(Window(images), picture), prior)
     for core in boxes(doubt, MARGIN):
         box, inner = widened(core, MARGIN, prior.shape)
         asked = np.zeros_like(doubt[box])
@@ -59,22 +55,21 @@ def refine(images: Array, trust: Array, picture: Array, prior: Array) -> Refined
     return Refined(picture, odds)
 
 
-def _taking_part(images: Array, trust: Array, picture: Array, prior: Array) -> Array:
-    """Thin many samples out evenly, but keep those that agree most with the doubtful parts."""
+def taking_part(trust: Array, weights: Array) -> Array:
+    """Thin many samples out evenly, but keep those few that back the picture's rarest parts."""
     usable = np.flatnonzero(trust > 0)
     if len(usable) <= MOST_SAMPLES:
         return usable
-    agrees = gap(images[usable, :, ::3, ::3], picture[:, ::3, ::3], axis=1) < 2 * MARGIN
-    rare = np.tensordot(agrees, (prior[::3, ::3] < DOUBT) / (agrees.sum(axis=0) + 1.0) ** 2)
+    backs = weights[usable, ::3, ::3] > 0
+    rare = np.tensordot(backs, 1 / np.square(backs.sum(axis=0) + 1.0))
     few = MOST_SAMPLES // 6
     return usable[np.union1d(spread(len(usable), MOST_SAMPLES - few), np.argsort(rare)[-few:])]
 
 
-def doubtful(contest: Contest, prior: Array) -> Array:
-    """Mark where the first look was unsure, or shows an outline that some sample lacks."""
-    outlined = blur(np.subtract(*contest.outlines), 1.0).max(axis=0) > OUTLINED
-    outlined = outlined.repeat(2, axis=0).repeat(2, axis=1)[: len(prior), : prior.shape[1]]
-    return dilate(dilate((prior < DOUBT) | outlined))
+def outlined(images: Array, picture: Array, alike: float) -> Array:
+    """Mark where the picture shows an outline, over ``alike`` levels, that some sample lacks."""
+    outlines = Contest(Window(images, alike), picture).outlines
+    return enlarge(blur(np.subtract(*outlines), 1.0).max(axis=0) > OUTLINED, 2, *picture.shape[1:])
 
 
 def rounds(

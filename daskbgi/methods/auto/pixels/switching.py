@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from daskbgi.core.filters import dilate, gap, slopes, smooth
+from daskbgi.core.filters import gap, smooth
 from daskbgi.core.frames import Array
-from daskbgi.core.regions import boxes, regions, widened
+from daskbgi.core.regions import boxes, widened
 from daskbgi.methods.auto.labelling import regrets
+from daskbgi.methods.edges import smoother
 
 PROMISING = -0.25  # mean cost over 3 by 3 pixels under which a switch is worth trying
 MARGIN = 5  # pixels around those, in which a switch finds its border
@@ -43,7 +44,8 @@ def switched(images: Array, picture: Array, costs: Array, alike: Array) -> Array
     changed = gap(trial, picture, axis=0) > alike
     if not changed.any():
         return picture
-    return np.where(changed & _smoother(np.where(changed, trial, picture), picture), trial, picture)
+    # Costs add up over a region, so by them alone a large flat object could win.
+    return np.where(changed & smoother(np.where(changed, trial, picture), picture), trial, picture)
 
 
 def _rivals(costs: Array) -> list[int]:
@@ -55,16 +57,3 @@ def _rivals(costs: Array) -> list[int]:
         gains = np.maximum(gains - 0.7 * gains[picked[-1]], 0)
         gains[picked[-1]] = 0
     return picked
-
-
-def _smoother(trial: Array, picture: Array) -> Array:
-    """Mark the changed regions that have less of an outline in ``trial`` than they had before.
-
-    Costs add up over a region's area, so by them alone a large flat object could win.
-    """
-    apart = dilate(gap(trial, picture, axis=0))
-    numbers = regions(apart > 0)
-    border = dilate(dilate(dilate(apart == 0)))
-    before, after = slopes(np.array([picture, trial])).max(axis=0).astype(np.float32)
-    votes = ((before - after) / (apart + np.float32(5))).clip(-1, 1) * border
-    return (np.bincount(numbers.ravel(), votes.ravel()) > 0)[numbers]

@@ -19,7 +19,7 @@ def _layers() -> list[Array]:
 
 
 def verdicts(clues: Array) -> Array:
-    """Return the log odds (2, pixels) that the sample shows the scene, and that the picture does."""
+    """Return the log odds (2, pixels) that the sample is right, and that the picture is."""
     levels = clues
     for number, layer in enumerate(_layers()):
         levels = layer[:-1].T @ (np.maximum(levels, 0, out=levels) if number else levels)
