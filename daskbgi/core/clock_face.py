@@ -1,6 +1,7 @@
 """A recording's times as people read them, and as ``--start`` and ``--end`` take them back."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -65,15 +66,17 @@ class ClockFace:
         if any(end.date() != moment.date() for end in self._ends):
             text = f"{moment:%Y-%m-%d} {text}"
         if any(end.utcoffset() != moment.utcoffset() for end in self._ends):
-            text = f"{text} {moment:%Z}"
-        return f"{text} ({name})" if name else text
+            text = f"{text} {_zone_name(moment)}"
+        # A name that only spells the time adds nothing.
+        adds = name and f"{moment:%H%M%S}" not in re.sub(r"\D", "", name)
+        return f"{text} ({name})" if adds else text
 
     def phrase(self, first: float, last: float) -> str:
         """Return a stretch of time with its clock, for a message that has no legend beside it."""
         ends = self.time(first), self.time(last)
         text = f"at {ends[0]}" if first == last else f"from {ends[0]} to {ends[1]}"
         if self.begins:
-            zone = f"{self._moment(last):%Z}"
+            zone = _zone_name(self._moment(last))
             return text if f" {zone}" in text else f"{text} {zone}"
         return text if self.names else f"{text} into the recording"
 
@@ -104,6 +107,15 @@ class ClockFace:
         return [self._moment(seconds) for seconds in self.window]
 
 
+def _offset(moment: datetime) -> str:
+    return f"UTC{moment.isoformat()[-6:]}"
+
+
+def _zone_name(moment: datetime) -> str:
+    """Return a zone's letters, or its offset where it has none."""
+    return name if (name := f"{moment:%Z}").isalpha() else _offset(moment)
+
+
 def _zone_of(moment: datetime) -> str:
-    name, offset = f"{moment:%Z}", f"UTC{moment.isoformat()[-6:]}"
-    return name if name == "UTC" else f"{name} ({offset})" if name.isalpha() else offset
+    name = _zone_name(moment)
+    return name if name.startswith("UTC") else f"{name} ({_offset(moment)})"

@@ -33,12 +33,13 @@ def _templates() -> "jinja2.Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(link=_link, percent=_percent, embedded=embedded)
+    templates.filters.update(link=link, percent=_percent, embedded=embedded)
     return templates
 
 
-def _link(path: str) -> str:
-    return "./" + quote(os.fsencode(path))
+def link(path: str, stamp: str = "") -> str:
+    """Return the URL of a relative path. A new ``stamp`` makes a browser fetch the file anew."""
+    return "./" + quote(os.fsencode(path)) + (f"?v={stamp[:8]}" if stamp else "")
 
 
 def _percent(share: float | None, digits: int = 0) -> str:

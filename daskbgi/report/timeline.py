@@ -50,7 +50,7 @@ class TimeBar:
         times, states = self._evidence.times, self._evidence.states
         lanes, unexplained = [], states < 0
         for number, light in enumerate(self.lights):
-            title = f"Samples in the light: {light}" if len(self.lights) > 1 else "Samples"
+            title = f"{light.capitalize()} samples" if len(self.lights) > 1 else "Samples"
             lanes.append(self._lane(title, "other" if number else "used", times[states == number]))
         for reason, which in self._evidence.notes.items():
             lanes.append(self._lane(_NOTED.get(reason, reason), "warning", times[which]))

@@ -9,6 +9,7 @@ from PIL import Image
 from daskbgi import estimate, synthetic
 from daskbgi.core.result import Choices
 from daskbgi.report import result_page
+from tests.report.conftest import drag_divider
 
 pytestmark = pytest.mark.slow
 
@@ -57,16 +58,6 @@ def test_the_page_stands_alone_and_its_controls_work(switched, visit, width):
     assert page.locator("dialog img").bounding_box()["width"] > 0.9 * width
     page.keyboard.press("Escape")
     assert not page.is_visible("dialog")
-
-
-def drag_divider(page, share):
-    page.locator("#stage").scroll_into_view_if_needed()
-    box = page.locator("#stage").bounding_box()
-    grip = box["y"] + box["height"] - 26
-    page.mouse.move(box["x"] + box["width"] / 2, grip)
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] * share, grip - 50)
-    page.mouse.up()
 
 
 def test_on_a_phone_a_tap_brings_its_answer_onto_the_screen(switched, visit):
@@ -129,7 +120,7 @@ def test_clicking_a_place_shows_its_candidates_their_times_and_the_winner(
     assert [" ".join(text.split()) for text in page.locator(".candidate").all_inner_texts()] == [
         "2 of 10 samples closest to the result Seen from 0.70 s to 0.80 s "
         "--start 0.7 --end 0.81 Copy",
-        "6 of 10 samples Seen 2 times, for longest from 0.20 s to 0.60 s "
+        "6 of 10 samples Seen in 2 stretches, the longest from 0.20 s to 0.60 s "
         "--start 0.2 --end 0.61 Copy",
     ]
     assert page.locator("#rest li").all_inner_texts() == [

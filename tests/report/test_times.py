@@ -39,8 +39,8 @@ INPUTS = {
     "dated photos": (
         [f"2025-05-17/{hour:02}1500.png" for hour in range(6, 18)],
         None,
-        "06:15:00 (061500.png)",
-        "17:15:00 (171500.png)",
+        "06:15:00",
+        "17:15:00",
     ),
 }
 
@@ -100,6 +100,7 @@ def test_the_clock_is_labelled_and_a_pipeline_keeps_its_own_zone():
     tokyo = ClockFace(begins.astimezone(ZoneInfo("Asia/Tokyo")), (0, 7200))
     assert tokyo.phrase(60, 60) == "at 09:01:00 JST"
     assert ClockFace(None, (0, 9)).phrase(1, 2) == "from 1.00 s to 2.00 s into the recording"
+    assert ClockFace(begins, (0, 90), None, {90: "IMG_7.jpg"}).time(90) == "01:01:30 (IMG_7.jpg)"
     assert clock.parse("0.23 s", "start") == 0.23
 
 

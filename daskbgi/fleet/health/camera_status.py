@@ -1,9 +1,9 @@
-"""What follows a camera's last day in a run: its history, then its ``status.json``."""
+"""What follows a camera's last day in a run: its history, its page and its status."""
 
 from datetime import UTC, datetime
 
 from daskbgi.fleet.camera_days import Outcome
-from daskbgi.fleet.health import status
+from daskbgi.fleet.health import pages, status
 from daskbgi.fleet.plan.cameras import Camera
 from daskbgi.fleet.publish import documents, previews, records, upkeep
 from daskbgi.fleet.publish.documents import DateText, Document, Shape
@@ -60,6 +60,7 @@ def update(camera: Camera, outcomes: list[Outcome], lease: Lease) -> list[str]:
         "changes_pending": sum(event["pending"] for event in standing.events),
         "changes_accepted": sum(event["accepted"] for event in standing.events),
     }
+    content |= pages.refresh(folder, content, days[:-RECENT_DAYS] + recent, standing, old)
     if content != old:
         (folder / status.STATUS).write(to_json(content))
     if not folder.is_remote:  # a bucket has no drafts
@@ -84,9 +85,8 @@ def _gaps(folder: Place, old: Document, outcomes: list[Outcome], camera: Camera)
     failed = {date: why for date, why in known["failed"].items() if date not in asked}
     for outcome in outcomes:
         if outcome.state == "failed":
-            failed[outcome.date] = status.without_paths(
-                outcome.reason, camera.recorder.root, folder
-            )
+            reason = status.without_paths(outcome.reason, camera.recorder.root, folder)
+            failed[outcome.date] = status.cause_first(reason)
     empty = {*known["empty"]} - asked | {o.date for o in outcomes if o.state == "empty"}
     gaps = {"format": records.FORMAT, "empty": sorted(empty), "failed": failed}
     if gaps != stored:

@@ -4,16 +4,14 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
-from datetime import date, datetime
-from typing import Any
+from datetime import datetime
 
 from daskbgi import report
 from daskbgi.core.errors import DaskbgiError
 from daskbgi.fleet.camera_days import Outcome
-from daskbgi.fleet.health import status
-from daskbgi.fleet.plan.names import named_by
+from daskbgi.fleet.health import pages, status
 from daskbgi.fleet.plan.settings import Pipeline
-from daskbgi.fleet.publish import latest, records
+from daskbgi.fleet.publish import records
 from daskbgi.io.places import Place, to_json
 
 
@@ -33,11 +31,15 @@ def recording_failure(config: Pipeline, pool: Executor) -> Iterator[None]:
 def publish(
     config: Pipeline, days: list[Outcome], errors: list[str], seconds: float, pool: Executor
 ) -> None:
-    """Write the page for every camera in the output that is not excluded, and the run's record."""
+    """Write the page for every camera that the pipeline selects, and the run's record."""
     output = Place.at(config.output)
-    stored = status.read_all(output, pool)
-    cameras = [_camera(found) for found in stored if not named_by(found["camera"], config.exclude)]
     folders = [output, *(Place.at(source.root) for source in config.source)]
+    roots, asked = set(map(str, folders[1:])), {day.camera for day in days}
+    cameras = [
+        pages.card(found, counted=found["root"] in {*roots, ""} or found["camera"] in asked)
+        for found in status.read_all(output, pool)
+        if config.wants(found["camera"])
+    ]
     shown = [status.without_paths(error, *folders) for error in errors[: records.MOST_LISTED]]
     page = report.fleet_page(cameras, datetime.now(config.timezone), shown)
     (output / records.PAGE).write(page.encode())
@@ -54,23 +56,3 @@ def publish(
         "errors": errors[: records.MOST_LISTED],
     }
     (output / status.LAST_RUN).write(to_json(run))
-
-
-def _camera(found: dict[str, Any]) -> report.CameraCard:
-    folder = records.folder_name(found["camera"])
-    nights = [
-        report.NightBar(
-            date.fromisoformat(day["date"]),
-            day["status"],
-            status.LEVELS[day["status"]],
-            day["confidence"],
-            day["change"],
-            status.reasons(day),
-            day["result"] and f"{folder}/{day['date']}/{records.BACKGROUND}",
-        )
-        for day in found["days"]
-    ]
-    pictures = (
-        found["latest"] and f"{folder}/{name}" for name in (latest.THUMBNAIL, latest.PICTURE)
-    )
-    return report.CameraCard(found["camera"], nights, *pictures)

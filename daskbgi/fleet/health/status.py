@@ -1,5 +1,6 @@
 """``daskbgi.status``: how each camera is doing, read from what the runs left in the output."""
 
+import re
 from concurrent.futures import Executor, ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Any, Literal
@@ -14,7 +15,7 @@ from daskbgi.fleet.publish import documents
 from daskbgi.fleet.publish.documents import DateText, Document, Event, Shape, TimeText, Token
 from daskbgi.fleet.publish.leases import PRIVATE
 from daskbgi.fleet.publish.records import FORMAT, folder_name
-from daskbgi.io.locations import Location
+from daskbgi.io.locations import Location, without_folders
 from daskbgi.io.places import Place
 
 STATUS, LAST_RUN = "status.json", f"{PRIVATE}/last-run.json"
@@ -56,6 +57,8 @@ class _Camera(Shape):
     changes: list[Event] = Field(default_factory=list)
     changes_pending: int = 0
     changes_accepted: int = 0
+    filled_from: list[DateText] = Field(default_factory=list)
+    page: Token | None = None
 
 
 class _Run(Shape):
@@ -114,7 +117,16 @@ def without_paths(text: str, *folders: Place) -> str:
     """Name files from these folders on, since a page may be shown to anyone."""
     for folder in folders:
         text = text.replace(f"{folder}/", "").replace(str(folder), folder.name)
-    return text
+    return without_folders(text)
+
+
+def cause_first(reason: str) -> str:
+    """Move the file with which an error begins to its end, since a card is read at a glance."""
+    match = re.fullmatch(r"(?:cannot read )?([^:]*\.\w{2,5})( and [\d,]+ more)?: (.+)", reason)
+    if not match:
+        return reason
+    file, more, cause = match.groups("")
+    return cause if file in cause else f"{cause}, in {file}{more}"
 
 
 def status(pipeline: Location) -> dict[str, Any]:

@@ -58,6 +58,11 @@ class DamagedPreview(Exception):
     """The preview of this light and date could not be read, and has been removed."""
 
 
+def path_of(light: str, date: str, result: str) -> str:
+    """Return where a preview is, within its camera's folder."""
+    return f"{FOLDER}/{light}/{date}.{result}.png"
+
+
 class Previews:
     """The previews of one camera in one light. ``ids`` are those of their results, by date."""
 
@@ -70,7 +75,7 @@ class Previews:
         self.load = lru_cache(KEPT)(self._load)
 
     def place(self, date: str, result: str) -> Place:
-        return self.folder / f"{date}.{result}.png"
+        return self.camera / path_of(self.light, date, result)
 
     def _load(self, date: str) -> tuple[DayFacts, DayPreview] | None:
         """Return a day, or None if it has no preview. Raises DamagedPreview."""
@@ -135,7 +140,7 @@ def _entry(day: Place, record: Record, state: int) -> bytes | None:
         small = _remade_preview(day, record)
     if not small or name not in record["files"]:
         return None
-    skipped = [f"{record['skipped_count']:,} damaged files or stretches were skipped"]
+    skipped = [f"damaged files or stretches were skipped: {record['skipped_count']:,}"]
     facts = DayFacts(
         date=day.name,
         id=record["id"],

@@ -18,9 +18,10 @@ MOST_PASSES = 5
 
 @dataclass(frozen=True)
 class Standing:
-    """A camera's journal, the notes on its latest pictures, its events, and its days' folders."""
+    """A camera's two journals, the notes on its latest pictures, its events, and its days."""
 
     pages: list[Page]
+    nights: list[Page]
     latest: Document
     latest_night: Document
     events: list[Document]
@@ -57,6 +58,7 @@ def _one_pass(
     nights = journal.update(night, replace(rules, ignore=None, nights=True), usual_since)
     return Standing(
         pages,
+        nights,
         Latest(main).refresh(pages, rules.accept_after),
         Latest(night).refresh(nights, rules.accept_after),
         events.refresh(main, pages),

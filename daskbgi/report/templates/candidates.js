@@ -65,7 +65,7 @@ function candidate(places, members, won, corner) {
   card.classList.toggle("chosen", won);
   card.querySelector("strong").textContent = `${members.length} of ${places.samples.length} samples`;
   card.querySelector("p").textContent = others.length
-    ? `Seen ${others.length + 1} times${first === last ? ", first" : ", for longest"} ${when}`
+    ? `Seen in ${others.length + 1} stretches, the ${first === last ? "first" : "longest"} ${when}`
     : `Seen ${when}`;
   for (const position of new Set(members.map((sample) => places.samples[sample].position)))
     card.querySelector(".marks").appendChild(document.createElement("i")).style.left = `${position}%`;
