@@ -34,8 +34,9 @@ def shown(text: str) -> str:
 
 
 def without_folders(text: str) -> str:
-    """Return a message in which each absolute path or URL is cut down to its last name."""
-    return re.sub(r"(?<![^\s'\"(=])(\w+:/)?/([^\s/'\"]+/)+(?=[^\s/'\"])", "", text)
+    """Return a message in which each absolute path or URL is cut down to its last two names."""
+    name = r"[^\s/'\"]+"
+    return re.sub(rf"(?<![^\s'\"(=])(\w+:/)?/({name}/)*(?={name}/{name})", "", text)
 
 
 def reason_of(error: Exception) -> str:

@@ -105,7 +105,7 @@ def test_a_run_that_cannot_start_is_recorded_as_failed(site):
     with pytest.raises(daskbgi.SetupError):
         daskbgi.run(site.file, date=DAY)
     assert not daskbgi.status(site.file)["last_run"]["ok"]
-    assert "nothing://scratch" in (site.output / "index.html").read_text()
+    assert "Protocol not known: nothing" in (site.output / "index.html").read_text()
 
 
 def test_the_age_does_not_rise_while_the_nights_run_is_still_to_come(site):

@@ -5,14 +5,6 @@ from contextlib import contextmanager
 import pytest
 
 
-@pytest.fixture(scope="package")
-def playwright():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright
-
-
 def program(name):
     path = shutil.which(name)
     if not path:
@@ -21,8 +13,12 @@ def program(name):
 
 
 @pytest.fixture(scope="package")
-def browser(playwright):
-    return playwright.chromium.launch(executable_path=program("chromium"))
+def browser():
+    path = program("chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
 
 
 @contextmanager
@@ -55,25 +51,3 @@ def visit(browser):
 def visit_served(browser):
     with visiting(browser.new_page()) as go:
         yield go
-
-
-@pytest.fixture
-def visit_in_firefox(playwright):
-    """This channel drives an ordinary Firefox, over WebDriver BiDi."""
-    path = program("firefox-esr")
-    firefox = playwright.firefox.launch(channel="moz-firefox", executable_path=path)
-    # The extended support release cannot emulate these, which Playwright does unless told not to.
-    media = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
-    with visiting(firefox.new_page(**media)) as go:
-        yield go
-    firefox.close()
-
-
-def drag_divider(page, share):
-    page.locator("#stage").scroll_into_view_if_needed()
-    box = page.locator("#stage").bounding_box()
-    grip = box["y"] + box["height"] - 26
-    page.mouse.move(box["x"] + box["width"] / 2, grip)
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] * share, grip - 50)
-    page.mouse.up()

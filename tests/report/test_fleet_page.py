@@ -141,8 +141,8 @@ def test_the_filter_finds_what_people_type_and_survives_back(visit, tmp_path):
             "cannot read /srv/my rec/a.ts and 1 more: none is readable (/srv/my rec/a.ts: empty)",
             "none is readable (a.ts: empty)",
         ),
-        ("[Errno 28] No space left: '/scratch/me/part-1'", "[Errno 28] No space left: 'part-1'"),
-        ("cannot write s3://bucket/scratch/a: denied", "cannot write a: denied"),
+        ("[Errno 28] No space left: '/scratch/me/part-1'", "[Errno 28] No space left: 'me/part-1'"),
+        ("cannot write s3://bucket/scratch/a: denied", "cannot write scratch/a: denied"),
     ],
 )
 def test_a_reason_begins_with_its_cause_and_has_no_server_path(error, reason):

@@ -9,7 +9,6 @@ from PIL import Image
 from daskbgi import estimate, synthetic
 from daskbgi.core.result import Choices
 from daskbgi.report import result_page
-from tests.report.conftest import drag_divider
 
 pytestmark = pytest.mark.slow
 
@@ -58,6 +57,16 @@ def test_the_page_stands_alone_and_its_controls_work(switched, visit, width):
     assert page.locator("dialog img").bounding_box()["width"] > 0.9 * width
     page.keyboard.press("Escape")
     assert not page.is_visible("dialog")
+
+
+def drag_divider(page, share):
+    page.locator("#stage").scroll_into_view_if_needed()
+    box = page.locator("#stage").bounding_box()
+    grip = box["y"] + box["height"] - 26
+    page.mouse.move(box["x"] + box["width"] / 2, grip)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * share, grip - 50)
+    page.mouse.up()
 
 
 def test_on_a_phone_a_tap_brings_its_answer_onto_the_screen(switched, visit):

@@ -10,7 +10,8 @@ import s3fs
 import daskbgi
 from daskbgi import synthetic
 from tests.fleet.making import SIZE, VAN, Site, encoded, view, with_van
-from tests.report.conftest import drag_divider
+from tests.report.conftest import program
+from tests.report.firefox import firefox
 from tests.runtime.conftest import minio  # noqa: F401
 
 pytestmark = pytest.mark.slow
@@ -126,17 +127,27 @@ def test_the_pages_work_when_a_bucket_serves_them(site, visit_served, tmp_path):
     tour(visit_served(f"{store.s3.meta.endpoint_url}/pages/all/index.html"))
 
 
-def test_all_pages_work_in_firefox(site, visit_in_firefox, tmp_path):
-    tour(page := visit_in_firefox(site.output / "index.html"))
-    page.fill("#find", "to check")
-    assert page.locator("article:not([hidden]) h2").all_inner_texts() == [DOOR]
-
+def test_all_pages_work_in_firefox(site, tmp_path):
     frames = synthetic.scene("walkers", 0, (96, 128), frames=12).array()
     daskbgi.estimate(frames, report=tmp_path / "page.html")
-    page = visit_in_firefox(tmp_path / "page.html")
-    page.wait_for_selector(".candidate.chosen")
-    page.click("#stage", position={"x": 3, "y": 3})
-    assert page.inner_text("#where").startswith("Row 0, column 0:")
-    assert page.evaluate("document.querySelector('canvas').toDataURL().length") > 5000
-    drag_divider(page, 0.2)
-    assert page.get_attribute("#divider", "aria-valuenow") == "20"
+    with firefox(program("firefox-esr"), tmp_path) as browser:
+        browser.open(site.output / "index.html")
+        browser.type("#find", " Yard fine")
+        assert browser.read("article:not([hidden]) h2") == YARD
+        browser.click(f"article.ok i[title^='{DAYS[2]}']")
+        assert browser.read("#facts h2") == DAYS[2]
+        browser.click("#next")
+        browser.click("#other [value=before]")
+        assert browser.read("#compared", "naturalWidth") == SIZE[1]
+        assert (browser.read("#left"), browser.read("#boxes span")) == (DAYS[2], "appeared 05-14")
+        browser.back()
+        assert browser.read("#find", "value") == " Yard fine"
+        assert browser.read("article:not([hidden]) h2") == YARD
+
+        browser.open(tmp_path / "page.html")
+        assert browser.read(".candidate.chosen canvas", "toDataURL().length") > 5000
+        width, height = (browser.read("#stage", side) for side in ("clientWidth", "clientHeight"))
+        browser.drag("#divider", height // 2 - 26, -width // 4)
+        assert browser.read("#divider", "getAttribute('aria-valuenow')") == "25"
+        browser.click(".candidate button")
+        assert browser.read(".candidate button") == "Copied"

@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 from PIL import Image
+from pydantic import Field
 
 from daskbgi.core.frames import Array
 from daskbgi.core.preview import preview_factor, shrink
@@ -34,6 +35,7 @@ class _Notes(Shape):
     bytes: int
     sha256: str
     made_of: str | None = None
+    leaned_on: dict[DateText, float] = Field(default_factory=dict)
 
 
 class Latest:

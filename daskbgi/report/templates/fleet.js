@@ -2,9 +2,10 @@ const find = document.getElementById("find");
 const none = document.getElementById("none");
 const counts = document.querySelectorAll("header button");
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const levelWords = new Map([...counts].map((count) => [count.value, count.textContent.replace(/\d/g, "")]));
 const cards = [...document.querySelectorAll("article")].map((card) => {
   const [name, status] = ["h2", ".badge"].map((part) => card.querySelector(part).textContent);
-  return { card, words: plain(`${name} ${status} ${LEVELS[card.dataset.level] ?? ""}`) };
+  return { card, words: plain(`${name} ${status} ${levelWords.get(card.dataset.level) ?? ""}`) };
 });
 let level = "";
 
