@@ -10,6 +10,15 @@ settings.register_profile("quick", max_examples=25, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 ROOT = Path(__file__).resolve().parents[1]
+# A test that uses one of these starts processes or reads real footage.
+SLOW_FIXTURES = {"browser", "cli", "client", "cluster", "real_data", "target"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames) or item.get_closest_marker("services"):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -74,6 +74,7 @@ def examples(page):
     [page for page in PAGES if any(examples(page)) and page.name != "benchmarks.md"],
     ids=lambda page: page.name,
 )
+@pytest.mark.slow
 def test_the_examples_run(page, footage, tmp_path):
     shutil.copytree(footage, tmp_path, dirs_exist_ok=True)
     for example in examples(page):

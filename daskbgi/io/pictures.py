@@ -1,5 +1,9 @@
-"""Encoding pictures, each stamped as ours."""
+"""Encoding pictures, each stamped as ours.
 
+Pillow and tifffile are called directly: imageio would load every one of Pillow's formats first.
+"""
+
+import io
 import zlib
 from typing import Any
 
@@ -16,13 +20,13 @@ MAKER = "daskbgi output"
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     # On photographs, run-length coding gives files as small as deflate's search in far less time.
-    ".png": {"compress_level": 1, "compress_type": zlib.Z_RLE},
-    ".jpg": {"quality": 95},
-    ".jpeg": {"quality": 95},
-    ".tif": {},
-    ".tiff": {},
-    ".bmp": {},
-    ".webp": {"lossless": True},
+    ".png": {"format": "PNG", "compress_level": 1, "compress_type": zlib.Z_RLE},
+    ".jpg": {"format": "JPEG", "quality": 95},
+    ".jpeg": {"format": "JPEG", "quality": 95},
+    ".tif": {"format": "TIFF"},
+    ".tiff": {"format": "TIFF"},
+    ".bmp": {"format": "BMP"},
+    ".webp": {"format": "WEBP", "lossless": True},
 }
 PICTURE_SUFFIXES = tuple(_OPTIONS)
 FLOAT_SUFFIXES = (".tif", ".tiff")
@@ -38,28 +42,35 @@ def holds(suffix: str, image: Array) -> bool:
 def encode_image(image: Array, suffix: str, tags: Tags = NO_TAGS, **options: Any) -> bytes:
     """Encode grey or RGB in the format of ``suffix``, which :func:`holds` its levels.
 
-    ``options`` go to imageio's writer.
+    ``options`` go to the writer: tifffile for a deep or a tagged TIFF, and Pillow otherwise.
     """
-    import imageio.v3 as iio
-
     # A profile for other channels, such as that of a CMYK original, would make the file invalid.
     space = b"GRAY" if image.ndim == 2 else b"RGB "
     profile = tags.profile if tags.profile and tags.profile[16:20] == space else None
     if suffix in FLOAT_SUFFIXES and (image.dtype != np.uint8 or tags != NO_TAGS):
-        own = _for_tifffile(image, tags, profile)
-    else:
-        own = _for_pillow(tags, profile) | _OPTIONS[suffix]
+        import tifffile
+
+        tifffile.imwrite(
+            file := io.BytesIO(), image, **_for_tifffile(image, tags, profile) | options
+        )
+        return file.getvalue()
+    options = _for_pillow(tags, profile) | _OPTIONS[suffix] | options
     if suffix != ".png":
-        return iio.imwrite("<bytes>", image, extension=suffix, **own | options)
+        return _saved(image, options)
     image = image if image.dtype == np.uint8 else image.astype(np.uint16)
     deep_colour = image.itemsize == 2 and image.ndim == 3
     stand_in = np.zeros((1, 1, 3), np.uint8) if deep_colour else image
-    png = iio.imwrite("<bytes>", stand_in, extension=suffix, **own | options)
+    png = _saved(stand_in, options)
     if deep_colour:
         png = _with_pixels(png, image)
     if profile:  # a large one pushes the stamp beyond where it is looked for
         png = png[:-12] + _chunk(b"tEXt", f"Software\0{MAKER}".encode()) + png[-12:]
     return png
+
+
+def _saved(image: Array, options: dict[str, Any]) -> bytes:
+    Image.fromarray(image).save(file := io.BytesIO(), **options)
+    return file.getvalue()
 
 
 def _for_pillow(tags: Tags, profile: bytes | None) -> dict[str, Any]:
@@ -68,14 +79,13 @@ def _for_pillow(tags: Tags, profile: bytes | None) -> dict[str, Any]:
     for name, text in tags.exif.items():
         table = exif.get_ifd(ExifTags.IFD.Exif) if name.startswith("Lens") else exif
         table[ExifTags.Base[name]] = text.encode()  # Pillow would write text as ASCII
-    wanted = {"plugin": "pillow", "icc_profile": profile, "dpi": tags.density}
+    wanted = {"icc_profile": profile, "dpi": tags.density}
     return {"exif": exif.tobytes()} | {key: value for key, value in wanted.items() if value}
 
 
 def _for_tifffile(image: Array, tags: Tags, profile: bytes | None) -> dict[str, Any]:
     texts = [(ExifTags.Base[name], "s", 0, text.encode(), True) for name, text in tags.exif.items()]
     return {
-        "plugin": "tifffile",
         "photometric": "rgb" if image.ndim == 3 else "minisblack",
         "software": MAKER,
         "iccprofile": profile,

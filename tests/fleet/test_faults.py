@@ -14,6 +14,7 @@ import daskbgi
 from tests.conftest import ROOT
 from tests.fleet.making import DAY, clip, states
 
+pytestmark = pytest.mark.slow
 WITH_BUCKET = "import tests.fleet.bucket, daskbgi.cli; daskbgi.cli.main()"
 PRELOAD = {"DASK_DISTRIBUTED__WORKER__PRELOAD": "['tests.fleet.bucket']"}
 INNOCENT = {(camera, DAY): "done" for camera in ("a", "door", "yard")}
@@ -162,7 +163,6 @@ def test_a_crash_on_a_recording_from_before_the_hours_is_no_empty_day(site, clus
     cluster.wait_for_workers(2, timeout=120)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "moment", ["Popen.__enter__", "Client._ensure_connected", "Client._run", "Client.submit"]
 )

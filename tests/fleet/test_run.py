@@ -48,7 +48,8 @@ def test_the_nightly_file_makes_the_layout_that_the_manual_promises(site):
     assert np.array_equal(Image.open(day / "background.png"), alone)
     assert np.array_equal(Image.open(site.output / "door/latest.png"), alone)
     assert "door/thumbnail.jpg" in (site.output / "index.html").read_text()
-    assert Image.open(site.output / "door/thumbnail.jpg").format == "JPEG"
+    with Image.open(site.output / "door/thumbnail.jpg") as thumbnail:
+        assert thumbnail.format == "JPEG"
 
 
 def test_the_manuals_examples(site, monkeypatch, capsys):

@@ -39,6 +39,7 @@ def pictures(output):
     """Return the bytes of every published picture, by its path under ``output``."""
     filesystem, root = fsspec.url_to_fs(str(output), use_listings_cache=False)
     names = [name for name in filesystem.find(root) if name.endswith((".png", ".tif"))]
+    names = [name for name in names if "/history/" not in name]  # those have random names
     return {name.removeprefix(f"{root}/"): filesystem.cat_file(name) for name in names}
 
 

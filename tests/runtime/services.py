@@ -14,6 +14,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import Security
 
@@ -25,6 +26,13 @@ def until(condition, seconds=180):
         assert time.monotonic() < deadline, f"still waiting after {seconds} s"
         time.sleep(0.2)
     return value
+
+
+def running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def free_ports(count):

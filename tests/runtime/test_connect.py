@@ -14,14 +14,9 @@ from distributed import Client
 from daskbgi.core.errors import SetupError
 from daskbgi.runtime.connection import cluster_at_hand, connect
 from daskbgi.runtime.settings import ClusterSettings
-from tests.runtime.services import daemon, free_ports, listening, until, write_keys
+from tests.runtime.services import daemon, free_ports, listening, running, until, write_keys
 
-
-def running(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+pytestmark = pytest.mark.slow
 
 
 def test_local_workers_are_private_quiet_and_gone_afterwards(tmp_path, monkeypatch, capfd):

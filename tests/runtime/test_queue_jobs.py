@@ -66,6 +66,7 @@ def test_paths_stay_text(monkeypatch):
         ({"interface": "absent0"}, "'absent0' is not a valid network interface"),
     ],
 )
+@pytest.mark.slow
 def test_a_queue_that_cannot_be_used_fails_at_once(tmp_path, monkeypatch, keys, message):
     monkeypatch.setenv("PATH", str(tmp_path))
     settings = ClusterSettings(**{"kind": "slurm", "interface": "lo"} | keys)

@@ -7,13 +7,14 @@ import sys
 import threading
 
 import numpy as np
+import psutil
 import pytest
 
 import daskbgi
 from daskbgi import synthetic
 from daskbgi.core.errors import DaskbgiError
 from tests.runtime.archive import CAMERAS, DAYS, SEGMENTS, adapted, pictures, segment_name
-from tests.runtime.services import free_ports
+from tests.runtime.services import free_ports, running, until
 
 pytestmark = pytest.mark.services
 
@@ -54,18 +55,22 @@ def test_a_flaky_store_gives_the_local_pixels_and_a_rerun_reads_nothing(
 
 
 def test_a_killed_run_and_two_overlapping_ones_lose_nothing(pipeline, relay, s3, local_pictures):
-    killed = threading.Event()
+    killed, family = threading.Event(), []
 
     def kill_while_publishing(method, path):
-        if method == "PUT" and path.endswith("/result.json") and not killed.is_set():
-            first.kill()
-            killed.set()
+        if method == "PUT" and path.endswith("/result.json"):
+            if not killed.is_set():
+                killed.set()
+                family.extend(psutil.Process(first.pid).children(recursive=True))
+                first.kill()
             return "busy"
 
     relay.fault = kill_while_publishing
     with start(pipeline) as first:
         pass
     assert first.returncode == -9
+    until(lambda: not any(map(running, family)))
+    relay.fault = lambda method, path: None
     assert not s3.glob(f"{OUTPUT}/*/*/result.json")
 
     with start(pipeline) as second, start(pipeline) as third:
