@@ -127,7 +127,7 @@ def save_views(views: Views, output: Place) -> None:
         images=np.array([one.picture.image for one in views.landmarks]),
         lights=np.array([one.picture.label for one in views.landmarks], str),
         matrices=np.array([one.pose.matrix for one in views.landmarks]),
-        facts=np.array([(one.pose.view, one.sure, one.used) for one in views.landmarks]),
+        facts=np.array([(one.pose.view, one.error, one.sure, one.used) for one in views.landmarks]),
     )
     (output / LANDMARKS).write(file.getvalue())
 
@@ -138,9 +138,9 @@ def stored_views(output: Place, ledger: Ledger) -> Views:
     with suppress(FileNotFoundError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         stored = np.load(io.BytesIO((output / LANDMARKS).read()))
         parts = (stored[name] for name in ("images", "lights", "matrices", "facts"))
-        for image, light, matrix, (view, sure, used) in zip(*parts, strict=True):
-            picture = preview_of(image, str(light))
-            landmarks.append(Landmark(picture, Pose(int(view), matrix), bool(sure), int(used)))
+        for image, light, matrix, (view, error, sure, used) in zip(*parts, strict=True):
+            picture, pose = preview_of(image, str(light)), Pose(int(view), matrix)
+            landmarks.append(Landmark(picture, pose, float(error), bool(sure), int(used)))
     views = [one.view for one in ledger.entries.values()] + [one.pose.view for one in landmarks]
     return Views(landmarks, max([0, *views]) + 1)
 

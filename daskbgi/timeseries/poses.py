@@ -23,8 +23,10 @@ from daskbgi.scene.registration.warping import IDENTITY, chain, distance
 FARTHEST = 0.05
 # Landmarks kept: enough for the hours of a day in sun and cloud, and for a few earlier views.
 MOST_LANDMARKS = 24
-# Landmarks of the present view that a period is measured against at most, likeliest first.
+# Landmarks in the likest light that a period is measured against.
 TRIED = 4
+# The error of a pose that was taken over unmeasured: that of a match in a hundredth of the corners.
+UNMEASURED = 100.0
 
 
 class Pose(NamedTuple):
@@ -36,15 +38,23 @@ class Pose(NamedTuple):
 
 @dataclass(eq=False)
 class Landmark:
-    """A remembered period. ``used`` counts up each time that any landmark is matched.
+    """A remembered period.
 
-    One that matched nothing takes the pose of the period before. It is ``sure`` once the camera is
-    seen to be still in that view afterwards.
+    Attributes
+    ----------
+    error
+        The variance of its pose. Each match on the way from the view's first picture adds to it,
+        and a match in all corners adds 1.
+    sure
+        False for one that matched nothing, until the camera is seen to be still in that view.
+    used
+        Higher for one that was matched more recently.
     """
 
     picture: DayPreview
     pose: Pose
-    sure: bool
+    error: float = 0.0
+    sure: bool = True
     used: int = 0
 
     @cached_property
@@ -57,11 +67,20 @@ class Landmark:
 
 
 class Match(NamedTuple):
-    """How a period lies to a landmark, and the share of that one's corners which it shows."""
+    """A period's map by way of a landmark, and the share of that one's corners which it shows."""
 
     landmark: Landmark
     matrix: Array
     share: float
+
+    @property
+    def error(self) -> float:
+        return self.landmark.error + 1 / self.share
+
+    @property
+    def is_near(self) -> bool:
+        shape = self.landmark.picture.shape
+        return bool(distance(self.matrix, IDENTITY, shape) <= FARTHEST * shape[1])
 
 
 @dataclass
@@ -77,18 +96,22 @@ class Views:
             return before
         outline = _outline(picture)
         likely = sorted(self.landmarks, key=lambda one: -float(one.outline @ outline))
-        present = [one for one in likely if one.pose.view == before.view][:TRIED]
-        earlier = [one for one in likely if one.pose.view != before.view and one.sure][:1]
-        match, far = _best(present, picture), False
-        if not match or (far := _is_far(match)):
-            match = _best(earlier, picture)
-        if match and not _is_far(match):
-            return self._join(picture, match)
-        verdicts = [is_moved(picture, one.picture) for one in present if not far]
-        if far or (True in verdicts and False not in verdicts):
-            self.count += 1
-            return self._remember(picture, Pose(self.count - 1), sure=True)
-        return self._remember(picture, before, sure=not present)
+        present = [one for one in likely if one.pose.view == before.view]
+        earlier = [one for one in likely if one.pose.view != before.view and one.sure]
+        # The unsure come last, since they may be of a new view that was first seen in poor light.
+        for sure, others in ((True, earlier), (False, [])):
+            own = [one for one in present if one.sure == sure]
+            match = _best(own, picture)
+            found = match if match and match.is_near else _best(others, picture)
+            if found and found.is_near:
+                return self._join(picture, found)
+            verdicts = [True] if match else [is_moved(picture, one.picture) for one in own[:TRIED]]
+            if True in verdicts and False not in verdicts:
+                self.count += 1
+                return self._remember(Landmark(picture, Pose(self.count - 1)))
+        if not present:
+            return self._remember(Landmark(picture, before))
+        return self._remember(Landmark(picture, before, UNMEASURED, sure=False))
 
     def _join(self, picture: DayPreview, match: Match) -> Pose:
         landmark = match.landmark
@@ -96,33 +119,39 @@ class Views:
         landmark.used = self._next_use()
         for other in self.landmarks:
             other.sure |= landmark.sure and other.pose.view == pose.view
-        return pose if match.share >= SOLID else self._remember(picture, pose, landmark.sure)
+        if match.share >= SOLID:
+            return pose
+        return self._remember(Landmark(picture, pose, match.error, landmark.sure))
 
-    def _remember(self, picture: DayPreview, pose: Pose, sure: bool) -> Pose:
-        self.landmarks = [one for one in self.landmarks if one.sure or one.pose.view == pose.view]
-        if len(self.landmarks) >= MOST_LANDMARKS:
-            self.landmarks.remove(min(self.landmarks, key=lambda one: one.used))
-        self.landmarks.append(Landmark(picture, pose, sure, self._next_use()))
-        return pose
+    def _remember(self, new: Landmark) -> Pose:
+        kept = [one for one in self.landmarks if one.sure or one.pose.view == new.pose.view]
+        if len(kept) >= MOST_LANDMARKS:
+            spare = (one for one in kept if one.error or one.pose.view != new.pose.view)
+            kept.remove(min(spare, key=lambda one: one.used))
+        new.used = self._next_use()
+        self.landmarks = [*kept, new]
+        return new.pose
 
     def _next_use(self) -> int:
         return 1 + max((one.used for one in self.landmarks), default=0)
 
 
 def _outline(picture: DayPreview) -> Array:
-    """Return a unit vector that is much the same for pictures of one view in one light."""
-    edges = np.tanh(picture.detail).ravel()
-    return edges / (np.linalg.norm(edges) + 1e-6)
+    """Return a vector that is much the same for pictures in one light, and more so in one pose."""
+    parts = np.tanh(picture.detail).ravel(), (picture.levels - picture.levels.mean()).ravel()
+    return np.concatenate([part / (np.linalg.norm(part) + 1e-6) for part in parts])
 
 
-def _best(landmarks: list[Landmark], picture: DayPreview) -> Match | None:
-    matches = []
-    for landmark in landmarks:
-        if match := _match(landmark, picture):
-            if match.share >= SOLID:
-                return match
-            matches.append(match)
-    return max(matches, key=lambda match: match.share, default=None)
+def _best(likely: list[Landmark], picture: DayPreview) -> Match | None:
+    """Return the match of least error with the likeliest landmarks, or with the surest one."""
+    tried = likely[:TRIED] + sorted(likely[TRIED:], key=lambda one: one.error)[:1]
+    best = None
+    for landmark in sorted(tried, key=lambda one: one.error):
+        if best and best.error <= landmark.error + 1 / SOLID:
+            break
+        if (match := _match(landmark, picture)) and (not best or match.error < best.error):
+            best = match
+    return best
 
 
 def _match(landmark: Landmark, picture: DayPreview) -> Match | None:
@@ -137,8 +166,3 @@ def _match(landmark: Landmark, picture: DayPreview) -> Match | None:
     corners = template.corners & cells.inner
     steady = distance(matrix, IDENTITY, shape) < STILL
     return Match(landmark, IDENTITY if steady else matrix, float(found.matched[corners].mean()))
-
-
-def _is_far(match: Match) -> bool:
-    shape = match.landmark.picture.shape
-    return bool(distance(match.matrix, IDENTITY, shape) > FARTHEST * shape[1])
