@@ -20,13 +20,13 @@ _STAMPS = re.compile(f"{MAKER}|{MASKS_STAMP}".encode())
 _NUMBER = re.compile("[0-9]+")
 
 
-def is_own(location: str) -> bool:
-    """Tell whether daskbgi wrote this file."""
+def is_own(location: str, stamps: re.Pattern[bytes] = _STAMPS) -> bool:
+    """Tell whether daskbgi wrote this file, or wrote it as the kind that has these ``stamps``."""
     try:
         with open_file(location) as file:
             head = file.read(METADATA_BYTES)
             file.seek(max(size_of(file) - METADATA_BYTES, len(head)))
-            return _STAMPS.search(head + file.read(METADATA_BYTES)) is not None
+            return stamps.search(head + file.read(METADATA_BYTES)) is not None
     except (InputError, Unreadable, OSError):
         return False
 

@@ -87,7 +87,7 @@ class Filling:
                     self._save()
                     saved = time.monotonic()
         finally:
-            executor.stop()  # or a late task could write after another run has taken over
+            executor.stop()  # so that no thread is still writing when the lease is given up
             self._save()
         (self.output.place / DRAFTS).remove_tree()
 
@@ -131,6 +131,8 @@ class Filling:
         notes = list(facts.pop("warnings"))
         if (rows, columns) != size:
             notes.append(f"its {columns}x{rows} pixels were resized to {size[1]}x{size[0]}")
+        if (dtype := facts.pop("dtype")) != self.ledger.dtype:
+            notes.append(f"its levels are {dtype}, but the series began with {self.ledger.dtype}")
         self.report.warnings += [f"{label}: {note}" for note in notes]
         self.report.skipped += facts.pop("skipped")
         factor = preview_factor(*size)

@@ -63,12 +63,13 @@ class Ledger:
     ----------
     settings
         All that must be the same in every run.
-    first, size
-        The number of the first period, and the rows and columns of every picture.
+    first, dtype, size
+        The number of the first period, the footage's type, and every picture's rows and columns.
     """
 
     settings: dict[str, Any]
     first: int
+    dtype: str
     size: tuple[int, int] | None = None
     entries: dict[int, Entry] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-import imageio.v3 as iio
+import dask.array
 import numpy as np
 
 from daskbgi.core.errors import InputError, SetupError, UsageError
@@ -15,11 +15,19 @@ from daskbgi.core.frames import Array
 from daskbgi.fleet.health.status import READERS
 from daskbgi.fleet.plan.names import suggestion
 from daskbgi.fleet.publish import journal, records
-from daskbgi.fleet.publish.previews import MAIN, Previews
+from daskbgi.fleet.publish.previews import MAIN, Previews, decode
 from daskbgi.io.locations import Location, reason_of, shown
 from daskbgi.io.places import Place
 from daskbgi.timeseries.tasks import resized
-from daskbgi.timeseries.variables import CHANNELS, DESCRIPTIONS, PICTURES, Facts, columns
+from daskbgi.timeseries.variables import (
+    CHANNELS,
+    DESCRIPTIONS,
+    PICTURES,
+    Facts,
+    columns,
+    float_type,
+    light_of,
+)
 
 
 def open_results(output: Location, camera: str) -> Any:
@@ -58,8 +66,6 @@ def open_results(output: Location, camera: str) -> Any:
         import xarray
     except ImportError:
         raise SetupError('open_results needs xarray: pip install "daskbgi[xarray]"') from None
-    import dask.array
-
     root = Place.at(output)
     root = root if root.is_remote else Place(os.path.abspath(root.path))  # for other workers
     folder = root / records.folder_name(camera)
@@ -79,14 +85,12 @@ def open_results(output: Location, camera: str) -> Any:
     }
     footage = stored[numbers[-1]]["footage"]
     size = footage["rows"], footage["columns"]
-    dates = dask.array.from_array(np.where(data["missing"][1], "", days.astype(str)), chunks=1)
-    for name, shape in zip(PICTURES, ((*size, len(CHANNELS)), size), strict=True):
-        pictures = dates.map_blocks(
-            partial(_picture, folder, name, shape),
-            chunks=(1, *shape),
-            new_axis=range(1, len(shape) + 1),
-            meta=np.empty((0,) * (len(shape) + 1), np.float32),
-        )
+    deep = {day: one["levels"]["dtype"] for day, one in stored.items() if one.get("levels")}
+    files = dict.fromkeys(stored, records.BACKGROUND) | dict.fromkeys(deep, records.DEEP_BACKGROUND)
+    dtype = np.result_type(np.float32, *map(float_type, set(deep.values())))
+    background = _lazy(folder, files, (*size, len(CHANNELS)), dtype)
+    confidence = _lazy(folder, dict.fromkeys(stored, records.CONFIDENCE), size, np.float32) / 255
+    for name, pictures in zip(PICTURES, (background, confidence), strict=True):
         data[name] = PICTURES[name], pictures
     channels = np.array(CHANNELS, np.dtypes.StringDType())
     coordinates = {"time": days.astype("M8[ns]"), "rgb": channels}
@@ -120,20 +124,34 @@ def _facts(record: records.Record, views: list[int], day: int) -> Facts:
         frames=record["footage"]["frames"],
         samples=record.get("samples", {}).get("samples", 0),
         coverage=record["coverage"],
-        light=record["states"][0]["label"] or "",
+        light=light_of(label) if (label := record["states"][0]["label"]) else "",
         view=sum(first <= day for first in views),
     )
 
 
-def _picture(folder: Place, name: str, shape: tuple[int, ...], dates: Array) -> Array:
-    """Read one day's picture as (1, *shape). One that is gone or damaged is NaN."""
-    picture = np.full((1, *shape), np.nan, np.float32)
-    if not dates[0]:
-        return picture
-    with suppress(FileNotFoundError):
-        file = records.BACKGROUND if name == "background" else records.CONFIDENCE
-        content = io.BytesIO((folder / str(dates[0]) / file).read())
-        with suppress(OSError, SyntaxError):
-            levels = resized(iio.imread(content, plugin="pillow"), (shape[0], shape[1]))
-            picture[0] = np.atleast_3d(levels) if name == "background" else levels / 255
+def _lazy(folder: Place, files: dict[int, str], shape: tuple[int, ...], dtype: Any) -> Any:
+    """Return a Dask array with a picture for each day from the first to the last of ``files``."""
+    days = range(min(files), max(files) + 1)
+    names = [f"{np.datetime64(day, 'D')}/{files[day]}" if day in files else "" for day in days]
+    return dask.array.from_array(np.array(names), chunks=1).map_blocks(
+        partial(_picture, folder, shape, dtype),
+        chunks=(1, *shape),
+        new_axis=range(1, len(shape) + 1),
+        meta=np.empty((0,) * (len(shape) + 1), dtype),
+    )
+
+
+def _picture(folder: Place, shape: tuple[int, ...], dtype: Any, names: Array) -> Array:
+    """Read one file as (1, *shape). One that is gone or damaged is NaN."""
+    import tifffile
+
+    picture = np.full((1, *shape), np.nan, dtype)
+    if name := str(names[0]):
+        with suppress(FileNotFoundError):
+            content = (folder / name).read()
+            with suppress(OSError, SyntaxError, ValueError):
+                is_png = name.endswith(".png")
+                levels = decode(content) if is_png else tifffile.imread(io.BytesIO(content))
+                levels = resized(levels, (shape[0], shape[1]))
+                picture[0] = np.atleast_3d(levels) if shape[2:] else levels
     return picture

@@ -8,6 +8,8 @@ import numpy as np
 
 from daskbgi.core.errors import SetupError
 from daskbgi.core.frames import Array
+from daskbgi.core.levels import LevelScale, as_rgb
+from daskbgi.core.tags import Tags
 from daskbgi.io.pictures import encode_image
 from daskbgi.io.places import Place
 from daskbgi.sources.own import is_own
@@ -22,10 +24,15 @@ DIGITS = 8
 
 @dataclass(frozen=True)
 class Pictures:
-    """The folder at ``place``. Its methods are those of a ZarrStore."""
+    """The folder at ``place``. Its methods are those of a ZarrStore.
+
+    Every picture gets the ``tags``. With a ``scale``, deep ones are written in 8 bits.
+    """
 
     place: Place
     periods: Periods
+    tags: Tags
+    scale: LevelScale | None
 
     def _stem(self, number: int) -> str:
         label = self.periods.label(number)
@@ -33,11 +40,12 @@ class Pictures:
         return "0" * (DIGITS - len(whole)) + label.replace(":", "")
 
     def write(self, number: int, image: Array, confidence: Array) -> None:
+        image = as_rgb(image, self.scale) if self.scale else image
         suffix = ".png" if image.dtype == np.uint8 else ".tif"
         file = self.place / f"{self._stem(number)}{suffix}"
         if file.exists() and not is_own(str(file)):
             raise SetupError(f"cannot write {file}: it exists, and daskbgi did not write it")
-        file.write(encode_image(image, suffix))
+        file.write(encode_image(image, suffix, self.tags))
 
     def files(self, numbers: range) -> dict[int, str]:
         """Return the name of each picture that is there."""

@@ -15,7 +15,8 @@ import numpy as np
 from PIL import Image
 
 from daskbgi.core.errors import EmptyWindow, InputError
-from daskbgi.core.frames import Array, to_bytes
+from daskbgi.core.frames import Array
+from daskbgi.core.levels import LevelScale
 from daskbgi.core.preview import preview_factor, shrink
 from daskbgi.engine.estimate import estimate_then
 from daskbgi.engine.outputs import confidence_image
@@ -24,11 +25,10 @@ from daskbgi.io.places import Place
 from daskbgi.runtime.executors import Inline
 from daskbgi.scene.registration.warping import IDENTITY, warp
 from daskbgi.sources.pieces import Piece
+from daskbgi.timeseries.variables import light_of
 
 # Pixels within which a shift counts as whole, so that the picture is not softened by resampling.
 WHOLE = 0.25
-# Shares of a deep picture's levels that are black, and below white, when it is shown in 8 bits.
-SHOWN = (0.001, 0.999)
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,13 @@ def draft(number: int, piece: Piece, place: Place, options: dict[str, Any]) -> D
         "frames": info["input"]["frames"],
         "samples": read["samples"],
         "coverage": read["coverage"],
-        "light": result.label,
+        "dtype": image.dtype.name,
+        "light": light_of(result.label),
         "seconds": info["input"]["seconds"] * read["coverage"],
         "skipped": read["skipped"],
         "warnings": info["warnings"],
     }
-    small = shrink(in_8_bits(image, levels_of(image)), preview_factor(*image.shape[:2]))
+    small = shrink(result.as_uint8(), preview_factor(*image.shape[:2]))
     preview, file = np.ascontiguousarray(np.moveaxis(small, -1, 0)), io.BytesIO()
     sure = confidence_image(result)
     np.savez(file, facts=json.dumps(facts), preview=preview, image=image, confidence=sure)
@@ -103,30 +104,13 @@ def resized(image: Array, size: tuple[int, int]) -> Array:
     return _by_plane(image, lambda plane: np.asarray(Image.fromarray(plane).resize(size[::-1])))
 
 
-def levels_of(image: Array) -> tuple[float, float]:
-    """Return the levels that are black and white when a picture is shown."""
-    if image.dtype == np.uint8:
-        return 0, 255
-    low, high = np.nanquantile(image[::4, ::4], SHOWN).tolist()
-    return low, high if high > low else low + 1
-
-
-def in_8_bits(image: Array, levels: tuple[float, float]) -> Array:
-    """Return a picture as uint8, with these levels as black and white."""
-    if image.dtype == np.uint8:
-        return image
-    black, white = levels
-    return to_bytes(np.nan_to_num((image.astype(np.float32) - black) * (255 / (white - black))))
-
-
 def _by_plane(image: Array, change: Callable[[Array], Array]) -> Array:
     """Apply a resampling of uint8 or float32 planes to a picture, and keep the picture's type."""
     planes = np.moveaxis(np.atleast_3d(image), -1, 0)
     planes = planes if image.dtype == np.uint8 else planes.astype(np.float32)
     changed = np.stack([change(np.ascontiguousarray(plane)) for plane in planes], axis=-1)
-    if image.dtype.kind in "iu" and image.dtype != np.uint8:
-        changed = np.rint(changed).clip(np.iinfo(image.dtype).min, np.iinfo(image.dtype).max)
-    return changed.astype(image.dtype).reshape(*changed.shape[:2], *image.shape[2:])
+    changed = changed.reshape(*changed.shape[:2], *image.shape[2:])
+    return changed if image.dtype == np.uint8 else LevelScale.usual(image).cast(changed)
 
 
 def _at_full_size(matrix: Array, factor: int) -> Array:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from daskbgi.core.frames import Array
+from daskbgi.scene.light.kinds import DAY, INFRARED, NIGHT
 
-# The variables that hold a picture for each period. Both are float32, and NaN where it is missing.
+# The variables that hold a picture for each period. Both are floats, and NaN where it is missing.
 PICTURES = {"background": ("time", "row", "column", "rgb"), "confidence": ("time", "row", "column")}
 DESCRIPTIONS = {
     "time": "start of the period",
@@ -34,6 +35,16 @@ class Facts:
     coverage: float = 0.0
     light: str = ""
     view: int = -1
+
+
+def light_of(label: str) -> str:
+    """Return a state's kind of light. Brighter and darker mean nothing outside their own period."""
+    return label if label in (NIGHT, INFRARED) else DAY
+
+
+def float_type(dtype: str) -> np.dtype[Any]:
+    """Return the smallest type that holds NaN and all the levels of footage of this type."""
+    return np.result_type(dtype, np.float32)
 
 
 def columns(facts: Mapping[int, Facts], numbers: range) -> dict[str, Array]:

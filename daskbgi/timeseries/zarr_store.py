@@ -6,7 +6,7 @@ each object in one step. The arrays' fill value is NaN, so an absent object read
 
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from daskbgi.fleet.publish.leases import PRIVATE
 from daskbgi.io.places import Place, to_json
 from daskbgi.timeseries.ledger import FORMAT_VERSION, Ledger
 from daskbgi.timeseries.periods import Periods
-from daskbgi.timeseries.variables import CHANNELS, DESCRIPTIONS, PICTURES, columns
+from daskbgi.timeseries.variables import CHANNELS, DESCRIPTIONS, PICTURES, columns, float_type
 
 METADATA, MOVING = "zarr.json", f"{PRIVATE}/moving.json"
 # Pixels a side of the tiles in a picture, so that following one place in time reads little else.
@@ -35,18 +35,19 @@ _KEYS: Any = {"name": "default", "separator": "."}
 
 @dataclass(frozen=True)
 class ZarrStore:
-    """The group at ``place``, whose first period has the number ``first``."""
+    """The group at ``place``, whose first period is number ``first``, of footage of ``dtype``."""
 
     place: Place
     periods: Periods
     first: int
+    dtype: str
 
     def write(self, number: int, image: Array, confidence: Array) -> None:
         """Store the pictures of one period."""
         rounded = np.rint(confidence * CONFIDENCE_STEPS) / CONFIDENCE_STEPS
         for name, picture in zip(PICTURES, (image, rounded), strict=True):
             memory: dict[str, Any] = {}
-            _pictures(memory, name, 1, confidence.shape)[0] = picture
+            _pictures(memory, name, (1, *confidence.shape), self.dtype)[0] = picture
             content = memory[f"{name}/{_chunk(name, 0)}"].to_bytes()
             (self.place / name / _chunk(name, number - self.first)).write(content)
 
@@ -68,7 +69,7 @@ class ZarrStore:
         attributes |= {"format_version": FORMAT_VERSION, "made_by": f"daskbgi {__version__}"}
         zarr.create_group(memory, attributes=attributes)
         for name in PICTURES:
-            _pictures(memory, name, len(ledger.numbers), ledger.size)
+            _pictures(memory, name, (len(ledger.numbers), *ledger.size), self.dtype)
         for name, values in columns(ledger.entries, ledger.numbers).items():
             _small(memory, name, values)
         units = {"units": "milliseconds since 1970-01-01", "calendar": "proleptic_gregorian"}
@@ -114,33 +115,41 @@ class ZarrStore:
                 if new in indices:
                     target.remove()
                 if old in indices:
-                    target.write(source.read()) if target.is_remote else target.link(source)
+                    _copy(source, target)
         ledger.first = first
         ledger.save(self.place)
-        moved = ZarrStore(self.place, self.periods, first)
+        moved = replace(self, first=first)
         if ledger.size:
             moved.publish(ledger)
         return moved
+
+
+def _copy(source: Place, target: Place) -> None:
+    if target.is_remote:
+        target.write(source.read())
+    else:
+        target.link(source)
 
 
 def _chunk(name: str, index: int) -> str:
     return f"c.{index}" + ".0" * (len(PICTURES[name]) - 1)
 
 
-def _pictures(memory: dict[str, Any], name: str, count: int, size: tuple[int, ...]) -> Any:
+def _pictures(memory: dict[str, Any], name: str, shape: tuple[int, ...], levels: str) -> Any:
+    dtype, size = float_type(levels if name == "background" else "uint8"), shape[1:]
     channels = (len(CHANNELS),) if "rgb" in PICTURES[name] else ()
     tile = [min(length, TILE) for length in size]
     whole = [-(-length // side) * side for length, side in zip(size, tile, strict=True)]
     return zarr.create_array(
         memory,
         name=name,
-        shape=(count, *size, *channels),
-        dtype="float32",
+        shape=(*shape, *channels),
+        dtype=dtype,
         fill_value=np.nan,
         chunks=(1, *tile, *channels),
         shards=(1, *whole, *channels),
         # Shuffled, the floats of 8-bit levels take no more room than bytes would.
-        compressors=BloscCodec(cname="zstd", clevel=1, shuffle="shuffle", typesize=4),
+        compressors=BloscCodec(cname="zstd", clevel=1, shuffle="shuffle", typesize=dtype.itemsize),
         chunk_key_encoding=_KEYS,
         dimension_names=PICTURES[name],
         attributes={"long_name": DESCRIPTIONS[name]},

@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 import daskbgi
@@ -49,6 +50,21 @@ def test_a_day_that_is_deleted_after_opening_is_not_black(output, tmp_path):
     data = daskbgi.open_results(shutil.copytree(output, tmp_path / "copy"), "live/door")
     shutil.rmtree(tmp_path / "copy/live%2Fdoor" / day(0))
     assert data.background[0].isnull().all()
+
+
+@pytest.mark.slow
+def test_a_run_on_deep_footage_gives_its_own_levels(tmp_path):
+    counts = (7000 + np.arange(16 * 20).reshape(16, 20)).astype(np.uint16)
+    (folder := tmp_path / "in/door/2026-05-17").mkdir(parents=True)
+    tifffile.imwrite(folder / "120000.tif", counts)
+    (pipeline := tmp_path / "p.toml").write_text(
+        'output = "out"\ntimezone = "UTC"\ncluster.workers = 1\n'
+        'source = {root = "in", layout = "{camera}/%Y-%m-%d/%H%M%S.tif"}'
+    )
+    assert daskbgi.run(pipeline, start="2026-05-17", end="2026-05-17").ok
+    data = daskbgi.open_results(tmp_path / "out", "door")
+    assert np.array_equal(data.background.sel(rgb="red")[0], counts)
+    assert (data.samples.item(), data.light.item()) == (1, "day")
 
 
 def test_format_1_opens():

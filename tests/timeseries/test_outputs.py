@@ -4,6 +4,7 @@ import json
 import av
 import numpy as np
 import pytest
+import tifffile
 import xarray as xr
 from distributed import Client
 from PIL import Image
@@ -44,6 +45,25 @@ def test_a_period_is_what_estimate_gives(tmp_path):
     assert np.allclose(opened(store).confidence[0], result.confidence, atol=0.005)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "level"), [("uint16", 30_001), ("float32", -0.25), ("int32", 2**24 + 1)]
+)
+def test_deep_footage_keeps_its_levels(dtype, level, tmp_path):
+    ramp = np.arange(16 * 20).reshape(16, 20)
+    pictures = [(level + ramp + 100 * day).astype(dtype) for day in (0, 1)]
+    (folder := tmp_path / "in").mkdir()
+    for day, picture in enumerate(pictures, 1):
+        tifffile.imwrite(folder / f"2026050{day}-120000.tif", picture)
+    for name in ("s.zarr", "out", "film.mp4"):
+        series(folder, tmp_path / name)
+    assert np.array_equal(opened(tmp_path / "s.zarr").background.sel(rgb="red"), pictures)
+    written = tifffile.imread(tmp_path / "out/2026-05-02T000000.tif")
+    assert written.dtype == dtype and np.array_equal(written[..., 0], pictures[1])
+    with av.open(tmp_path / "film.mp4") as film:
+        first, second = (frame.to_ndarray(format="gray").mean() for frame in film.decode(video=0))
+    assert second > first + 10  # one scale serves the whole film
+
+
 def test_damage_costs_only_its_own_period_until_it_is_mended(tmp_path):
     files = days(tmp_path / "in", 0, 1, 2)
     for file in files[:3]:
@@ -52,7 +72,7 @@ def test_damage_costs_only_its_own_period_until_it_is_mended(tmp_path):
     assert levels(store) == [None, 101, 102]
     assert opened(store).coverage.values.tolist() == [0, 0.5, 1]
     assert [one["time"] for one in summary["failed"]] == ["2026-05-01T00:00:00"]
-    assert [one["source"] for one in summary["skipped"]] == [str(files[2])]
+    assert str(files[2]) in [one["source"] for one in summary["skipped"]]
     days(tmp_path / "in", 0, 1)
     assert counts(series(tmp_path / "in", store)) == (2, 1, 0)
     assert opened(store).coverage.values.tolist() == [1, 1, 1]

@@ -65,6 +65,12 @@ def test_fog_darkness_and_infrared_start_no_view(tmp_path):
     assert data.view.values.tolist() == [0] * 5
 
 
+def test_a_view_that_was_first_seen_in_haze_is_found_out_later(tmp_path):
+    hazy = (0.25 * aimed(seed=2) + 120).astype(np.uint8)
+    data = daily(tmp_path, [aimed(), hazy, aimed(seed=2)])
+    assert data.view.values[[0, 2]].tolist() == [0, 1]
+
+
 def test_later_runs_keep_the_pose_without_the_old_footage(tmp_path):
     daily(tmp_path, [aimed()], first=5)
     next((tmp_path / "in").iterdir()).unlink()

@@ -101,18 +101,25 @@ def test_a_ledger_that_cannot_be_read_stops_the_run(archive, ledger, words):
     assert contents(store) == before
 
 
+# Variables that are written just as another one is, so that a kill among them shows nothing new.
+ALIKE = {"confidence", "coverage", "frames", "light", "rgb", "samples", "view"}
+
+
 class Killed(BaseException):
     pass
 
 
 def kill_after(steps, patch):
     """Let so many changes to the output happen, and none after them. The lease is spared."""
-    done = count()
+    done = []
     for name in ("write", "link", "remove", "remove_tree"):
 
         def step(place, *arguments, action=getattr(Place, name), **options):  # noqa: B008
-            if "/runs/" not in place.path and next(done) >= steps:
-                raise Killed
+            if "/runs/" not in place.path:
+                if len(done) >= steps:
+                    raise Killed
+                if place.parent.name not in ALIKE:
+                    done.append(place)
             return action(place, *arguments, **options)
 
         patch.setattr(Place, name, step)
@@ -138,7 +145,7 @@ def test_a_kill_at_any_step_shows_no_wrong_period_and_loses_none(tmp_path):
         series(folder, store)
         assert levels(store) == [101, 102, 103, None, 105, 106], steps
         assert not (store / ".daskbgi/drafts").exists()
-    assert steps > 30
+    assert steps > 20
 
 
 @pytest.mark.parametrize("name", ["s.zarr", "film.mp4"])
