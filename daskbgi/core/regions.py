@@ -25,6 +25,23 @@ def regions(mask: Array) -> Array:
     return parents[numbers]
 
 
+def rims(mask: Array) -> tuple[Array, Array, Array]:
+    """Return flat indices for each step out of a mask: its last pixel, one inside and one beyond.
+
+    That lies two pixels out, past the blur of an edge. The picture's own edge is no border.
+    """
+    rows, columns = mask.shape
+    padded, found = np.pad(mask, 1, mode="edge"), []
+    for down, across in ((1, 0), (0, 1), (-1, 0), (0, -1)):
+        ahead = padded[1 + down :, 1 + across :][:rows, :columns]
+        row, column = np.divmod(np.flatnonzero(mask & ~ahead), columns)
+        steps = np.array([[0], [-1], [2]])
+        places = row + steps * down, column + steps * across
+        found.append(np.ravel_multi_index(places, mask.shape, mode="clip"))
+    last, before, beyond = np.concatenate(found, axis=1)
+    return last, before, beyond
+
+
 def boxes(mask: Array, apart: int, most: int | None = None) -> Iterator[Box]:
     """Cover a mask with boxes that do not overlap, cutting wherever ``apart`` lines are clear.
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from daskbgi.core.filters import dilate, gap, slopes
+from daskbgi.core.filters import dilate, gap
 from daskbgi.core.frames import Array
-from daskbgi.core.regions import regions
+from daskbgi.core.regions import regions, rims
 from daskbgi.methods.candidates import Candidates, difference
 
 # Levels of difference at which an outline counts half.
-FAINT = 5.0
+FAINT = 6.0
 
 # Steps (rows, columns) to the neighbours above, on the right, below and on the left.
 SIDES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
@@ -76,9 +76,13 @@ def smoother(trial: Array, picture: Array) -> Array:
 
     Both are uint8 (3, rows, columns).
     """
-    apart = dilate(gap(trial, picture, axis=0))
-    numbers = regions(apart > 0)
-    border = dilate(dilate(dilate(apart == 0)))
-    before, after = slopes(np.array([picture, trial])).max(axis=0).astype(np.float32)
-    votes = ((before - after) / (apart + np.float32(FAINT))).clip(-1, 1) * border
-    return (np.bincount(numbers.ravel(), votes.ravel()) > 0)[numbers]
+    apart = gap(trial, picture, axis=0)
+    grown = dilate(apart > 0)
+    numbers, (last, before, beyond) = regions(grown), rims(~dilate(~grown))
+    inside = np.where(apart.take(before) > apart.take(last), before, last)
+    old, new = (
+        gap(*(each.reshape(3, -1).take(places, axis=1) for places in (inside, beyond)), axis=0)
+        for each in (picture, trial)
+    )
+    votes = (np.subtract(old, new, dtype=np.float32) / (apart.take(inside) + FAINT)).clip(-1, 1)
+    return (np.bincount(numbers.take(last), votes, numbers.max() + 1) > 0)[numbers]

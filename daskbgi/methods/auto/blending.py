@@ -64,8 +64,9 @@ def _gaps(previews: Array, trust: Array, picture: Array) -> tuple[Array, Array]:
     """Return each sample's gap to the picture: as it is, and beyond that of the closest sample."""
     plain = np.stack([gap(preview, picture, axis=0) for preview in previews])
     plain[trust <= 0] = 255
-    # An object's edge covers part of a preview pixel, so its neighbours are avoided too.
-    gaps = dilate(plain, axis=1)
+    # An object's edge covers part of a preview pixel, so a gap next door counts too, by half.
+    gaps = dilate(plain, axis=1) // 2
+    gaps += np.minimum(plain, 255 - gaps)
     gaps -= gaps.min(axis=0)
     return plain, gaps
 

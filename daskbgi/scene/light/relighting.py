@@ -8,7 +8,7 @@ from daskbgi.core.filters import median
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.scene.cells import CELL, cut, detail, levels, spread, strength
 from daskbgi.scene.light.exposure import CLIPPED, MEASURED
-from daskbgi.scene.light.transfer import fit
+from daskbgi.scene.light.transfer import PEDESTAL, fit
 from daskbgi.scene.light.usual import cleared
 from daskbgi.scene.registration.view_search import PROBES
 from daskbgi.scene.scene import Scene
@@ -16,7 +16,7 @@ from daskbgi.scene.scene import Scene
 ALIKE = 10  # levels within which two pictures of a place agree
 MAPPED = 0.9  # trust in a sample from twilight or another state, if it maps perfectly
 ROUGH = 0.2  # logarithm by which a quarter of a relit sample is off when shadows pass for objects
-SPOTLIT = 0.006  # share of the cells that may be off by as much though they show the scenery
+SPOTLIT = 0.012  # share of the cells that a lamp lights beyond what a smooth gain can follow
 BLURRED = 0.5  # trust in the most smeared sample, which may still be the only view of a place
 KNEE = 215  # level from which cameras compress highlights, and then clip them
 
@@ -60,14 +60,18 @@ def relight(previews: Array, scene: Scene, state: int) -> Relit:
         known = scene.matched[fitted] & (4 * scene.matched[usual].sum(axis=0) >= len(usual))
         if state in scene.uneven:
             target = cleared(target, previews[fitted], known)
-        changes, missed = fit(previews[fitted], target, known)
+        changes, missed = fit(previews[fitted], target, known, sure=state not in scene.uneven)
         for index, change in zip(fitted, changes, strict=True):
             relit[index] = to_bytes(change.apply(previews[index], CELL))
         missed = missed.reshape(known.shape)
         rough = np.quantile(missed, 0.75, axis=1) / ROUGH
-        # A lamp from another side lights some scenery beyond what a smooth gain can follow.
-        lamps = np.mean(known & (missed > ROUGH), axis=1) > SPOTLIT
-        usable = known.any(axis=1) & (own[fitted] | ~lamps)
+        usable = known.any(axis=1)
+        logs = np.log(levels(relit[usual]) + PEDESTAL)
+        steady = np.ptp(logs, axis=0).max(axis=0) < ROUGH
+        for other in set(scene.states[fitted]) - {state}:
+            # What changed at the switch, and at no other time, is light.
+            members = scene.states[fitted] == other
+            usable[members] &= np.mean(steady & (missed[members].min(axis=0) > ROUGH)) < SPOTLIT
         earned = MAPPED * np.clip(1 - rough, own[fitted] / 2, 1) * usable
         trust[fitted] = np.where(trust[fitted] > 0, trust[fitted], earned)
     return Relit(relit, trust, target if state in scene.uneven else None)

@@ -20,6 +20,7 @@ WIDE = 0.12  # share of the picture that only light changes so smoothly
 LEAST = 0.08  # logarithm within which a cell always counts as following the light
 SCATTER = 3.0  # times the usual misfit that is added to that
 REACHES = (6.0, 3.0, 1.5, 0.8, 0.6)  # cells over which the gain is smoothed, pass by pass
+SURE = 0.3  # the least weight of a cell that surely shows the same surface
 FEW = 0.08  # share of the cells nearby at which their word counts half
 
 
@@ -38,7 +39,11 @@ class LightChange(NamedTuple):
 
 
 def fit(
-    pictures: Array, target: Array, known: Array, reaches: tuple[float, ...] = REACHES
+    pictures: Array,
+    target: Array,
+    known: Array,
+    reaches: tuple[float, ...] = REACHES,
+    sure: bool = False,
 ) -> tuple[list[LightChange], Array]:
     """Fit the changes of light that take some pictures to one other.
 
@@ -51,6 +56,8 @@ def fit(
         cells are taken to.
     reaches
         The cells over which the gain is smoothed in each pass.
+    sure
+        Whether the gain has to follow the ``known`` cells, however far off they are.
 
     Returns
     -------
@@ -63,7 +70,7 @@ def fit(
     known = known | ~known.any(axis=1, keepdims=True)
     gain = median_where(ratios.reshape(count, 3, -1), known[:, None])[..., None, None]
     field = np.broadcast_to(gain, ratios.shape).astype(np.float32)
-    lit = _wide(ratios)
+    lit = np.maximum(_wide(ratios), SURE * sure * known.reshape(count, *ratios.shape[2:]))
     for reach in reaches:
         off = np.abs(ratios - field).max(axis=1)
         limit = LEAST + SCATTER * median_where(off.reshape(count, -1), known)[:, None, None]

@@ -7,9 +7,9 @@ some other time lacks.
 
 import numpy as np
 
-from daskbgi.core.filters import dilate, gap, slopes
+from daskbgi.core.filters import dilate, gap, median, slopes
 from daskbgi.core.frames import Array, to_bytes
-from daskbgi.core.regions import regions
+from daskbgi.core.regions import regions, rims
 from daskbgi.scene.cells import CELL, blur, spread
 from daskbgi.scene.light.transfer import PEDESTAL, REACHES, fit
 
@@ -20,7 +20,8 @@ LEVELS = (
     45,
     75,
 )  # of difference at which regions are cut out, as things and light both vary
-CLOSED = 0.3  # mean outline along a region's border, from -1 to 1, that marks a thing
+CLOSED = 0.25  # mean outline along a region's border, from -1 to 1, that marks a thing
+LARGE = 2.0  # what is added to that for a region as large as the picture, as light covers much
 CHANCE = 6.0  # pixels of outline that light alone gives a small region
 FAINT = 6.0  # levels of difference at which an outline counts half
 HAZY = 0.85  # share of the edges around a region that a clear sample keeps
@@ -56,32 +57,21 @@ def cleared(picture: Array, samples: Array, known: Array) -> Array:
 def _things(differs: Array, picture: Array, other: Array, clear: Array) -> Array:
     """Return for each pixel how well its region passes for a thing in ``picture``, or 0."""
     solid = dilate(~dilate(~differs))  # thin lines are edges that moved a little
-    numbers = regions(~dilate(~dilate(solid)))
-    rows, columns = numbers.shape
-    owners, votes = [], []
-    for down, across in ((1, 0), (0, 1), (-1, 0), (0, -1)):
-        border = (numbers > 0) & (np.roll(numbers, (-down, -across), (0, 1)) == 0)
-        row, column = np.divmod(np.flatnonzero(border), columns)
-        inside, outside = (
-            (row + n * down).clip(0, rows - 1) * columns
-            + (column + n * across).clip(0, columns - 1)
-            for n in (-1, 2)
-        )
-        thing, beside, ground, beyond = (
-            each.reshape(3, -1).take(places, axis=1)
-            for each in (picture, other)
-            for places in (inside, outside)
-        )
-        # The edge has to be gone from the other sample, and from the picture once that is put in.
-        left = np.add(gap(ground, beside, axis=0), gap(ground, beyond, axis=0), dtype="f4") / 2
-        gone = gap(thing, beside, axis=0) * clear.take(outside) - left
-        votes.append((gone / (gap(thing, ground, axis=0) + np.float32(FAINT))).clip(-1, 1))
-        owners.append(numbers[row, column])
-    outline, length = (
-        np.bincount(np.concatenate(owners), weights, numbers.max() + 1)
-        for weights in (np.concatenate(votes), None)
+    solid = ~dilate(~dilate(solid))
+    numbers, (last, inside, outside) = regions(solid), rims(solid)
+    thing, beside, ground, beyond = (
+        each.reshape(3, -1).take(places, axis=1)
+        for each in (picture, other)
+        for places in (inside, outside)
     )
-    return np.maximum(outline - CLOSED * length - CHANCE, 0).astype(np.float32)[numbers]
+    # The edge has to be gone from the other sample, and from the picture once that is put in.
+    left = np.add(gap(ground, beside, axis=0), gap(ground, beyond, axis=0), dtype=np.float32) / 2
+    gone = gap(thing, beside, axis=0) * clear.take(outside) - left
+    votes = (gone / (gap(thing, ground, axis=0) + np.float32(FAINT))).clip(-1, 1)
+    owners = numbers.take(last)
+    needed = CLOSED + LARGE * np.bincount(numbers.ravel())[owners] / numbers.size
+    surplus = np.bincount(owners, votes - needed, numbers.max() + 1) - CHANCE
+    return np.maximum(surplus, 0).astype(np.float32)[numbers]
 
 
 def _blended_in(other: Array, picture: Array, inside: Array) -> Array:

@@ -51,7 +51,7 @@ def refine(images: Array, trust: Array, picture: Array, prior: Array, doubt: Arr
         window = Window(np.ascontiguousarray(images[:, :, *box]))
         *_, last = rounds(window, trust, picture[:, *box].copy(), prior[box], asked)
         picture[:, *box] = last.picture
-        np.copyto(odds[box], last.odds, where=asked)
+        np.copyto(odds[box], last.odds, where=~np.isnan(last.odds))
     return Refined(picture, odds)
 
 
@@ -97,7 +97,7 @@ def rounds(
             return
         # What has changed alters the clues only nearby.
         prior = np.where(changed, np.float32(0), prior)
-        asked = asked & (blur(changed.astype(np.float32), 2.0) > 0.01)
+        asked = blur(changed.astype(np.float32), 2.0) > 0.01
 
 
 def _surprise(odds: Array) -> Array:
