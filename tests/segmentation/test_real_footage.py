@@ -1,3 +1,5 @@
+import imageio.v3 as iio
+import numpy as np
 import pytest
 
 import daskbgi
@@ -22,3 +24,11 @@ def test_a_passing_cloud_marks_little(real_data):
 def test_people_who_stand_on_one_spot_stay_marked(real_data):
     shares = [mask.mean() for mask in daskbgi.foreground(real_data / "hard/queue/input.mp4")]
     assert sorted(shares)[len(shares) // 3] > 0.05
+
+
+def test_deep_thermal_stills_give_solid_objects(real_data):
+    case = real_data / "faults/thermal-16-bit"
+    frames = np.array([iio.imread(path) for path in sorted(case.glob("input/*.png"))], int)
+    warm = np.abs(frames - iio.imread(case / "truth16.png")) > 40
+    masks = np.stack(list(daskbgi.foreground(case / "input")))
+    assert (masks & warm).sum() / (masks | warm).sum() > 0.8

@@ -69,21 +69,18 @@ class Auto:
 
     def _stretch(self, held: list[tuple[float, Array]]) -> Iterator[tuple[float, Array]]:
         pictures = [picture for _, picture in held]
-        cells = light.cells_of(pictures)
-        states = light.nearest(cells, light.cells_of(self._backgrounds))
+        states = light.nearest(pictures, self._backgrounds)
         masks = {}
         for state in np.unique(states).tolist():
             own = np.flatnonzero(states == state).tolist()
-            masks[state] = self._in_one_light([pictures[n] for n in own], cells[own], state)
+            masks[state] = self._in_one_light([pictures[n] for n in own], state)
         for (time, _), state in zip(held, states.tolist(), strict=True):
             yield time, sizes.enlarge(next(masks[state]), self._factor, self.size)
 
-    def _in_one_light(self, pictures: list[Array], cells: Array, state: int) -> Iterator[Array]:
+    def _in_one_light(self, pictures: list[Array], state: int) -> Iterator[Array]:
         picture = self._backgrounds[state]
         maps = steadying.steady(pictures, picture)
-        if maps:
-            cells[list(maps)] = light.cells_of([pictures[index] for index in maps])
-        lights = light.fit(cells, light.cells_of([picture])[0])
+        lights = light.fit(pictures, picture)
         lit = list(zip(pictures, lights, strict=True))
         samples = [lit[index] for index in spread(len(lit), SAMPLES)]
         variance = self._variances[state]

@@ -59,7 +59,7 @@ def tones(pictures: Array) -> Array:
     return planes.reshape(pictures.shape)
 
 
-def cells_of(pictures: list[Array]) -> Array:
+def _cells(pictures: list[Array]) -> Array:
     """Return the tones of the cells of uint8 pictures, as (pictures, 3, rows, columns).
 
     The pixel in the middle stands for a cell: in a crowd, a mean would mix ground and people.
@@ -70,16 +70,18 @@ def cells_of(pictures: list[Array]) -> Array:
     return tones(np.stack([picture[:, rows].take(columns, axis=2) for picture in pictures]))
 
 
-def nearest(cells: Array, backgrounds: Array) -> Array:
-    """Tell for each frame's cells which background's light they are most like."""
+def nearest(pictures: list[Array], backgrounds: list[Array]) -> Array:
+    """Tell for each uint8 frame which background's light it is most like."""
+    cells = _cells(pictures)
     # The square root lets many small differences, which are light, outweigh a few large ones.
-    gaps = [np.sqrt(_size(cells - one)).mean(axis=(1, 2, 3)) for one in backgrounds]
+    gaps = [np.sqrt(_size(cells - one)).mean(axis=(1, 2, 3)) for one in _cells(backgrounds)]
     return np.argmin(gaps, axis=0)
 
 
-def fit(cells: Array, background: Array) -> list[Light]:
-    """Fit the light of each frame to its cells, passing over whatever does not follow it."""
-    rest = cells - background
+def fit(pictures: list[Array], empty: Array) -> list[Light]:
+    """Fit each uint8 frame's light to the empty scene, passing over what does not follow it."""
+    (background,) = _cells([empty])
+    rest = _cells(pictures) - background
     gain, spread = _commonest(rest[:, 0].reshape(len(rest), -1))
     limit = LEAST + 2 * spread
     weights = _trust(np.abs(rest[:, :1] - gain), limit)

@@ -22,6 +22,8 @@ FAINT = 0.004
 DENSE, MARGIN = 4, 8
 # Times the threshold by which a pixel stands out from all that stirs around it, such as leaves.
 CLEAR = 4 / 3
+# Times its usual variance that a gust may add to a pattern that moves.
+GUST = 2.0
 # Times the threshold at which a pixel needs no support from those around it.
 STARK = 4.0
 # Pixels that stand out clearly, which an object needs.
@@ -85,11 +87,13 @@ class Scenery:
         self._whitening = _whitening(*variances, *covariance[3:]) / np.float32(threshold)
         if watched is not None:
             self._whitening *= watched
-        stir = mean((covariance[:3] * WORTH**2).sum(axis=0), 1, 3, 9) + floor[0]
-        self._stir = stir * np.float32(threshold**2)
         detail = shadows.detail_of(background[0])
         energy, tint = shadows.energy_of(detail * detail), np.sqrt(variances[1:].mean(axis=0))
         self._texture = Texture(detail, energy, noise + FAINT**2, tint)
+        stir = mean((covariance[:3] * WORTH**2).sum(axis=0), 1, 3, 9)
+        # Where a pattern moves, as leaves do against the sky, a gust can swap light and dark.
+        stir += GUST * np.minimum(stir, 2 * mean(energy, 3, 9))
+        self._stir = (stir + floor[0]) * np.float32(threshold**2)
 
     def find(self, picture: Array, light: Light, *, final: bool = True) -> Finding:
         """Find the objects in a uint8 RGB frame (3, rows, columns), seen in this light.
