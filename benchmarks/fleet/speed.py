@@ -11,6 +11,7 @@ as a real 1080p camera's are. The other keeps all of the generated noise, in abo
 
 import click
 
+from benchmarks.fleet.centre import idle_share
 from benchmarks.fleet.sites import record, run, site
 from benchmarks.tables import markdown
 
@@ -26,13 +27,14 @@ def measure(keyframes: str, cameras: int, files: int) -> dict[str, object]:
         record(folder, (1080, 1920), cameras, DAYS, files, crf=CRFS[keyframes])
         first, whole = run(folder, DAYS, "--camera", "camera0"), run(folder, DAYS)
     each = {role: (whole.cpu[role] - first.cpu[role]) / (count - DAYS) for role in whole.cpu}
+    idle = idle_share(2) * (whole.seconds - first.seconds) / (count - DAYS)
     return {
         "keyframes": keyframes,
         "camera-days": count,
         "an hour, by the clock": f"{count / whole.seconds * 3600:,.0f}",
         "CPU s a camera-day": f"{sum(each.values()):.2f}",
         "an hour, by CPU time": f"{7200 / sum(each.values()):,.0f}",
-        "ms of it in the run and the scheduler": f"{1000 * (each['run'] + each['scheduler']):.0f}",
+        "ms at the centre, beyond idle": f"{1000 * (each['run'] + each['scheduler'] - idle):.0f}",
         "peak MB": f"{max(held.total() for held in whole.memory) / 1e6:,.0f}",
     }
 
