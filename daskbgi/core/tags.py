@@ -1,9 +1,13 @@
 """What footage says about itself that is just as true of its background."""
 
+import math
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 # Pixels an inch that programs assume of a picture that does not say.
 USUAL_DENSITY = 72
+# Times as wide as high, or the reverse, beyond which a pixel's aspect is a mistake.
+MOST_ASPECT = 16
 
 
 @dataclass(frozen=True)
@@ -24,14 +28,20 @@ class Tags:
     density: tuple[float, float] | None = None
     exif: dict[str, str] = field(default_factory=dict)
 
+    def profile_for(self, channels: int) -> bytes | None:
+        """Return the profile if it suits grey or RGB. Another, as for CMYK, would spoil a file."""
+        space = b"GRAY" if channels == 1 else b"RGB "
+        return self.profile if self.profile and self.profile[16:20] == space else None
+
 
 NO_TAGS = Tags()
 
 
 def density_of(across: float, down: float) -> tuple[float, float] | None:
-    """Return a density for a ratio that has no unit, or None if its pixels are square."""
-    if across == down or min(across, down) <= 0:
+    """Return a density for a ratio that has no unit, or None for square or impossible pixels."""
+    if across == down or not 0 < across < MOST_ASPECT * down < MOST_ASPECT**2 * across:
         return None
-    # JPEG holds only whole numbers, so they are kept large enough to be exact, or nearly.
-    times = -(-USUAL_DENSITY // min(across, down)) if max(across, down) < 10_000 else 1000 / across
-    return float(across * times), float(down * times)
+    # JPEG holds only whole numbers of 16 bits.
+    ratio = Fraction(across / down).limit_denominator(1000)
+    times = math.ceil(USUAL_DENSITY / min(ratio.numerator, ratio.denominator))
+    return float(ratio.numerator * times), float(ratio.denominator * times)

@@ -57,8 +57,8 @@ def _deepen(band: Band, picture: Picture, scale: LevelScale) -> Picture:
         shape = channels, own.stop - top, columns
         pieces = [np.broadcast_to(part[:, :, own, :columns], (len(part), *shape)) for part in parts]
         samples = np.concatenate(pieces).transpose(2, 3, 1, 0)
-        made = (array[own, :, :channels] for array in (picture.image, picture.variance))
-        image[own], variance[own] = refine(samples, *made, scale)
+        copy, spread = (array[own, :, :channels] for array in (picture.image, picture.variance))
+        image[own], variance[own] = refine(samples, copy, spread, scale)
     return replace(picture, image=three(image), variance=three(variance))
 
 

@@ -13,6 +13,7 @@ from daskbgi.scene.cells import spread
 from daskbgi.scene.registration import perspective
 from daskbgi.scene.registration.perspective import Offsets
 from daskbgi.scene.registration.warping import enlarged, farthest
+from daskbgi.scene.strays import gather, has_strays
 
 # Pixels by which stills have to move for perspective to show, at about a fifth of the movement.
 MOVED = 3.0
@@ -25,6 +26,7 @@ STRIPS = 10
 
 def aligned(session: Session, view: Surveyed) -> Surveyed:
     """Return the view with perspective in its warps, if the camera moved enough for that."""
+    view = _gathered(session, view)
     samples, scene, layout = view.samples, view.scene, view.samples.layout
     if scene.warps is None:
         return view
@@ -53,6 +55,16 @@ def aligned(session: Session, view: Surveyed) -> Surveyed:
     scene = replace(scene, warps=warps)
     (registered,) = session.hold("survey", [task(register, previews, scene=scene)])
     return replace(view, scene=scene, previews=registered)
+
+
+def _gathered(session: Session, view: Surveyed) -> Surveyed:
+    """Survey a handful of photos again, if some were turned too far for the first survey."""
+    samples = view.samples
+    if samples.clip.footage.rate or not has_strays(view.scene):
+        return view
+    facts = {"scene": view.scene, "times": samples.clip.times, "factor": samples.layout.factor}
+    (scene,) = session.fetch("survey", [task(gather, previews_of(samples), **facts)])
+    return replace(view, scene=scene)
 
 
 def _offsets(band: Band, tops: list[int], patch: int, references: Array) -> Offsets:

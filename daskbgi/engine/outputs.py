@@ -28,11 +28,15 @@ _INDEX_KEYS = {"format_version", "states"}
 def encode_picture(result: Result, suffix: str) -> bytes:
     """Encode a background with its tags: in its own levels, or in 8 bits if they do not fit.
 
-    A deep picture whose channels are equal is written as grey.
+    A deep picture whose channels are equal is written as grey, unless its profile is for RGB.
     """
     image = result.image if holds(suffix, result.image) else result.as_uint8()
-    if image.dtype != np.uint8 and all(
-        np.array_equal(image[..., 0], image[..., other], equal_nan=True) for other in (1, 2)
+    if (
+        image.dtype != np.uint8
+        and result.tags.profile_for(3) is None
+        and all(
+            np.array_equal(image[..., 0], image[..., other], equal_nan=True) for other in (1, 2)
+        )
     ):
         image = image[..., 0]
     return encode_image(image, suffix, result.tags)
@@ -65,7 +69,11 @@ def compact_variance(variance: Array) -> bytes:
         variance = means.repeat(side, axis=1)[:, :columns].repeat(side, axis=0)[:rows]
     # In tall tiles, as narrow as TIFF allows, the repeats lie close together and cost the least.
     tile = 16 * math.ceil(rows / 16), 16
-    packing = {"compression": "zlib", "compressionargs": {"level": 2}, "maxworkers": 1}
+    packing: dict[str, Any] = {
+        "compression": "zlib",
+        "compressionargs": {"level": 2},
+        "maxworkers": 1,
+    }
     return encode_image(variance, ".tif", tile=tile, **packing)
 
 

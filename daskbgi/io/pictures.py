@@ -44,9 +44,8 @@ def encode_image(image: Array, suffix: str, tags: Tags = NO_TAGS, **options: Any
 
     ``options`` go to the writer: tifffile for a deep or a tagged TIFF, and Pillow otherwise.
     """
-    # A profile for other channels, such as that of a CMYK original, would make the file invalid.
-    space = b"GRAY" if image.ndim == 2 else b"RGB "
-    profile = tags.profile if tags.profile and tags.profile[16:20] == space else None
+
+    profile = tags.profile_for(np.atleast_3d(image).shape[2])
     if suffix in FLOAT_SUFFIXES and (image.dtype != np.uint8 or tags != NO_TAGS):
         import tifffile
 

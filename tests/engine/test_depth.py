@@ -189,9 +189,9 @@ def test_grey_video_keeps_its_levels(tmp_path, form):
     assert (daskbgi.estimate(tmp_path / "a.mkv", method="median").image == truth).all()
 
 
-def test_an_8_bit_still_among_deep_ones_is_scaled_up(tmp_path):
+def test_the_middle_still_decides_the_depth_and_others_are_scaled_to_it(tmp_path):
     truth = (255 * scenery()[..., 0]).astype(np.uint8)
-    for number, levels in enumerate([truth * np.uint16(257), truth, np.dstack([truth] * 3)]):
+    for number, levels in enumerate([truth, truth * np.uint16(257), np.dstack([truth] * 3)]):
         Image.fromarray(levels).save(tmp_path / f"{number}.png")
     assert (daskbgi.estimate(tmp_path).image == truth[..., None] * np.uint16(257)).all()
 

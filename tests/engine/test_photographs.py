@@ -14,7 +14,7 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 import daskbgi
-from daskbgi.core.tags import Tags
+from daskbgi.core.tags import Tags, density_of
 from daskbgi.engine.outputs import encode_picture
 from daskbgi.io.pictures import encode_image
 from daskbgi.scene import Scene, register
@@ -33,7 +33,7 @@ def turned(degrees, rows, columns):
     return lens @ Rotation.from_rotvec(degrees, degrees=True).as_matrix() @ np.linalg.inv(lens)
 
 
-def photos(rows=360, columns=480, margin=60):
+def photos(wildness=1, rows=360, columns=480, margin=140):
     """Return the empty scene, and seven grey photos of it with a passer-by."""
     rng = np.random.default_rng(0)
     noise = rng.standard_normal((3, rows + 2 * margin, columns + 2 * margin))
@@ -42,7 +42,7 @@ def photos(rows=360, columns=480, margin=60):
     centres = np.vstack([np.indices((rows, columns)).reshape(2, -1) + 0.5, [1] * rows * columns])
     turns, frames = np.array([(1.5, 1, 0.5), (-1, 2, -0.7), (0.5, -1.5, -1)]), []
     for number, turn in enumerate([(0, 0, 0), *turns, *-turns]):
-        places = project(turned(turn, rows, columns), centres) + margin - 0.5
+        places = project(turned(np.multiply(turn, wildness), rows, columns), centres) + margin - 0.5
         frames.append(ndimage.map_coordinates(world, places).reshape(rows, columns))
         frames[-1][150:300, 20 + 60 * number : 60 + 60 * number] = 10
     return world[margin:-margin, margin:-margin], np.clip(frames, 0, 255)
@@ -59,6 +59,21 @@ def test_corners_and_borders_are_right(method, dtype):
     borders = [error[rows] for rows in ends(5)] + [error[:, columns] for columns in ends(5)]
     assert max(part.mean() for part in corners + borders) < 2.5
     assert (error > 20).mean() < 0.001
+
+
+@pytest.mark.slow
+def test_photos_that_are_turned_far_are_found():
+    truth, frames = photos((2, 2, 7))
+    result = daskbgi.estimate(frames.round().astype(np.uint8))
+    assert np.abs(result.image[..., 0] - truth).mean() < 2.5
+
+
+def test_a_thing_that_moves_before_a_plain_wall_is_not_taken_for_the_scenery():
+    thing = np.random.default_rng(0).integers(0, 255, (20, 16), np.uint8).repeat(3, 0).repeat(3, 1)
+    frames = np.full((7, 120, 240), 90, np.uint8)
+    for number, frame in enumerate(frames):
+        frame[30:90, 30 * number : 30 * number + 48] = thing
+    assert (daskbgi.estimate(frames, method="median").image == 90).all()
 
 
 def ends(count):
@@ -150,6 +165,14 @@ def test_the_aspect_turns_with_the_picture(tmp_path):
     picture = written(series(tmp_path, ".jpg", orientation=6, dpi=(300, 150)), ".jpg")
     assert (picture.size, picture.info["dpi"]) == ((24, 32), (150, 300))
     assert TAG.Orientation not in picture.getexif()
+
+
+@pytest.mark.parametrize(
+    ("ratio", "density"),
+    [((1, 1), None), ((4, 3), (96, 72)), ((0, 1), None), ((np.nan, 1), None), ((1, 9999), None)],
+)
+def test_only_a_possible_aspect_is_kept(ratio, density):
+    assert density_of(*ratio) == density
 
 
 def test_the_profile_of_other_channels_is_left_out(tmp_path):

@@ -14,10 +14,8 @@ from daskbgi.core.frames import Array
 from daskbgi.scene.cells import spread
 from daskbgi.scene.registration.warping import (
     IDENTITY,
-    chain,
     distance,
     farthest,
-    invert,
     project,
     square,
     warp,
@@ -32,6 +30,7 @@ AGREED = 0.4  # share of the located patches that agree, if they show one rigid 
 CLOSE = 0.4  # pixels within which a patch agrees with a map
 SURE = 3.0  # standard errors by which a map has to move some corner
 HANDFUL = 20  # photos: the middle of more is known better than any one of them shows it
+STEPS = 4  # refinements at most; a map that starts near needs one
 SLIGHT = 0.1  # pixels by which it has to, to be worth resampling
 
 
@@ -45,7 +44,7 @@ class Offsets(NamedTuple):
 def references_of(scene: Scene, shape: tuple[int, ...]) -> Array:
     """Return for each sample the one that it is aligned to: the most central of its state."""
     assert scene.warps is not None and scene.matched is not None
-    away = distance(scene.warps, IDENTITY, shape)
+    away = distance(scene.warps[:, :2], IDENTITY, shape)
     shown, references = scene.matched.sum(axis=1), np.arange(len(away))
     for state in range(scene.states.max() + 1):
         own = np.flatnonzero(scene.states == state)
@@ -59,34 +58,52 @@ def from_photo(warps: Array, reference: int, shape: tuple[int, ...]) -> Array:
 
     The middle of several affine maps is a view that is slightly stretched. A photo's own is not.
     """
-    away = distance(warps, IDENTITY, shape)
+    away = distance(warps[:, :2], IDENTITY, shape)
     central = away[reference] < np.linalg.norm(away) / len(away)
     if len(warps) > HANDFUL or not central or not away[reference]:
         return warps
-    warps = chain(warps, invert(warps[reference]))
-    warps[reference] = IDENTITY
-    return warps
+    return seen_from(warps, reference)
+
+
+def seen_from(warps: Array, number: int) -> Array:
+    """Restate maps so that the common view is that of one sample: (samples, 3, 3)."""
+    warps = square(warps) @ np.linalg.inv(square(warps[number]))
+    warps[number] = np.eye(3)
+    return warps / warps[:, 2:, 2:]
 
 
 def refine_on_previews(previews: Array, warps: Array, references: Array) -> Array:
     """Return maps (samples, 3, 3) refined on uint8 previews (samples, 3, rows, columns)."""
-    warps, shape = square(warps).copy(), previews.shape[2:]
-    tops = starts(shape[0], PATCH)
-
-    def patches(number: int) -> Array:
-        return patches_of(warp(previews[number, 1], warps[number], shape), tops, PATCH)
-
-    centres = centres_of(tops, shape[1], PATCH)
-    for reference in np.unique(references):
-        wanted = patches(reference)
-        for number in np.flatnonzero(references == reference):
-            # What lay far off is found only once the rest has brought it nearer.
-            for _ in range(3 * (number != reference)):
-                step = correction(centres, locate(patches(number), wanted), shape)
-                warps[number] = warps[number] @ step
-                if farthest(step[None], shape).max() < 1:
-                    break
+    warps = square(warps).copy()
+    for number in np.unique(references):
+        reference = Reference(previews[number, 1], warps[number])
+        for other in np.flatnonzero(references == number).tolist():
+            if other != number:
+                warps[other] = reference.refined(previews[other, 1], warps[other])
     return warps
+
+
+class Reference:
+    """One plane of a preview, registered and prepared for locating others in it."""
+
+    def __init__(self, plane: Array, matrix: Array) -> None:
+        self.shape, self.tops = plane.shape, starts(len(plane), PATCH)
+        self.picture = warp(plane, matrix, self.shape)
+        self.centres = centres_of(self.tops, self.shape[1], PATCH)
+        self.patches = patches_of(self.picture, self.tops, PATCH)
+
+    def shifts(self, plane: Array, matrix: Array) -> Array:
+        """Return how far off each patch of a sample lies under a map."""
+        return locate(patches_of(warp(plane, matrix, self.shape), self.tops, PATCH), self.patches)
+
+    def refined(self, plane: Array, matrix: Array) -> Array:
+        """Return a better map. What lies far off is found once the rest has brought it near."""
+        for _ in range(STEPS):
+            step = correction(self.centres, self.shifts(plane, matrix), self.shape)
+            matrix = matrix @ step
+            if farthest(step[None], self.shape).max() < 1:
+                break
+        return matrix
 
 
 def starts(length: int, patch: int) -> Array:

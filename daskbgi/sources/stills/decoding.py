@@ -67,7 +67,7 @@ class PillowFile:
         if tags["mode"] not in ("RGB", "RGBA") or self.form not in _CODECS or self._stored() > 1:
             return False
         if self.form == "TIFF":
-            return 16 in np.ravel(tags.get("BitsPerSample"))
+            return 16 in np.ravel(tags.get("BitsPerSample", 8))
         return self.head[24] == 16 if self.form == "PNG" else self._pnm_white() > 255
 
     def _deep_colour(self) -> Array:

@@ -1,7 +1,7 @@
 """A series of image files, or the pages of a TIFF, as one recording."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from daskbgi.core.levels import LevelScale
 from daskbgi.core.sampling import ASSUMED_RATE, Footage
 from daskbgi.io.locations import shown
 from daskbgi.sources import clock
-from daskbgi.sources.files import Segment
+from daskbgi.sources.files import Segment, extension
 from daskbgi.sources.numbered import Numbered, NumberedFrame
 from daskbgi.sources.recording import Job, Problem, coarse_to_fine, nothing_readable, spares_among
 from daskbgi.sources.stills.exif import times_taken
@@ -66,6 +66,11 @@ class Stills(Numbered):
         ]
         self.good, self.files = int(self.firsts[good]), len(inside)
         self.tags = tags_of(self.urls[good])
+        # A stray, such as an 8-bit overview, sorts first or last, and must not decide the depth.
+        middle = self.urls[inside[len(inside) // 2]]
+        if len(inside) > 2 and (self.scale or extension(middle) not in ("jpg", "jpeg")):
+            with suppress(Unreadable), open_image(middle) as picture:
+                self.scale = LevelScale.of_type(picture.levels(0).dtype)
         count = len(self.numbers)
         self.footage = Footage(rows, columns, count, count / ASSUMED_RATE, None)
 

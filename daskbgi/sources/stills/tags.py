@@ -10,6 +10,9 @@ from daskbgi.core.tags import NO_TAGS, Tags, density_of
 from daskbgi.io.reading import open_file
 from daskbgi.sources.stills.images import decoding, format_of
 
+# Characters kept of a tag, so that all of them fit the header of any format.
+LONGEST = 500
+
 _KEPT = ("Make", "Model", "Artist", "Copyright", "LensMake", "LensModel")
 _PNG_NAMES = {"Artist": "Author", "Copyright": "Copyright"}
 
@@ -37,7 +40,7 @@ def _text(value: Any) -> str:
         return ""
     with suppress(UnicodeError):
         value = value.encode("latin-1").decode()
-    return value.strip("\0 ")
+    return value.strip("\0 ")[:LONGEST]
 
 
 def _density(picture: Any) -> tuple[float, float] | None:
@@ -48,4 +51,4 @@ def _density(picture: Any) -> tuple[float, float] | None:
             return density
     across, down = map(float, info.get("dpi", (0, 0)))
     # Pillow reports 1 for a TIFF that says nothing, and JPEG holds no more than 16 bits.
-    return (across, down) if 1 < min(across, down) <= max(across, down) < 1 << 16 else None
+    return (across, down) if all(1 < one < 1 << 16 for one in (across, down)) else None
