@@ -38,7 +38,7 @@ def record(folder: Path, days: int, size: tuple[int, int]) -> np.ndarray:
 
 @click.command(help=__doc__)
 @click.option("--days", default=365, show_default=True)
-@click.option("--size", default=(120, 160), show_default=True, help="Rows and columns.")
+@click.option("--size", nargs=2, default=(120, 160), show_default=True, help="Rows and columns.")
 def main(days: int, size: tuple[int, int]) -> None:
     lines = []
     with tempfile.TemporaryDirectory() as scratch:

@@ -15,6 +15,7 @@ from daskbgi import synthetic
 from daskbgi.core.errors import DaskbgiError
 from tests.runtime.archive import CAMERAS, DAYS, SEGMENTS, adapted, pictures, segment_name
 from tests.runtime.services import free_ports, running, until
+from tests.timeseries.making import days, levels, series
 
 pytestmark = pytest.mark.services
 
@@ -164,3 +165,13 @@ def test_masks_in_a_bucket_are_those_on_disk(relay, s3, tmp_path, name):
     # Matroska gives each file a random identifier.
     for path in (path for path in files if path.suffix != ".mkv"):
         assert there[str(path.relative_to(tmp_path))] == path.read_bytes()
+
+
+def test_a_series_grows_both_ways_in_a_bucket_and_xarray_opens_it(s3, tmp_path):
+    for numbers in ((2, 3), (0, 4)):
+        days(tmp_path / "in", *numbers)
+        series(tmp_path / "in", "s3://backgrounds/series.zarr")
+    assert levels("s3://backgrounds/series.zarr") == [100, None, 102, 103, 104]
+    for _ in range(2):
+        series(tmp_path / "in", "s3://backgrounds/films/days.mp4")
+    assert s3.find("backgrounds/films") == ["backgrounds/films/days.mp4"]
