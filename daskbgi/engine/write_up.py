@@ -86,7 +86,11 @@ def timecode_warnings(clock: ClockFace, **asked: object) -> list[str]:
     """Say what became of a start or an end that looks like a time of day, in dated footage."""
     warnings = []
     for option, text in asked.items():
-        if clock.begins and isinstance(text, str) and re.fullmatch(r"\d\d:\d\d(:\d\d)?", text):
+        if (
+            clock.begins
+            and isinstance(text, str)
+            and re.fullmatch(r"(?!00)\d\d:\d\d(:\d\d)?", text)
+        ):
             seconds = parse(text, option)
             assert isinstance(seconds, float)
             if not (moment := clock.bounds(seconds)[0])[11:].startswith(text):
