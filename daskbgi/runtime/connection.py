@@ -72,6 +72,9 @@ def connect(cluster: ClusterSettings | Client | str, base: Location = ".") -> It
             found = stack.enter_context(client_of(settings, found, base))
         connection = Connection(found, settings.patience)
         stack.callback(connection.close)
+        if not connection.threads():  # an adaptive cluster starts a worker only for a task
+            demand = found.submit(int, pure=False)
+            stack.callback(demand.release)
         while not connection.threads():
             time.sleep(POLL)
         for worker, version in connection.ask(pkgutil.resolve_name, "daskbgi:__version__").items():

@@ -9,7 +9,7 @@ from urllib.request import ProxyHandler, build_opener
 import dask
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 
 from daskbgi.core.errors import SetupError
 from daskbgi.runtime.connection import cluster_at_hand, connect
@@ -122,3 +122,17 @@ def test_an_existing_scheduler_with_tls(tmp_path):
                 assert client.submit(os.getpid).result() == process.pid
                 client.run(exec, "import daskbgi; daskbgi.__version__ = '0.0'")
             refused("needs daskbgi .*, but has: 0.0", address=address, **keys)
+
+
+def test_an_adaptive_cluster_gets_a_worker_and_a_wait_ends_without_closing_its_client():
+    options = {"processes": False, "protocol": "inproc", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, **options) as cluster, Client(cluster) as client:
+        adaptive = cluster.adapt(minimum=0, maximum=1, interval="0.1s", wait_count=1000)
+        with connect(ClusterSettings(wait="30s")) as connection:
+            assert connection.threads()
+        adaptive.stop()
+        with connect(ClusterSettings(wait="0.5s")) as connection:
+            cluster.scale(0)
+            with pytest.raises(SetupError, match=r"no workers within 0\.5 s"):
+                connection.gather([client.submit(abs, -1, resources={"absent": 1})])
+        assert client.status == "running"
