@@ -8,23 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from daskbgi.history.days import DayPreview
-from daskbgi.history.masks import Region
-from daskbgi.history.tracking import Belief, Change, follow
+from daskbgi.history.tracking import Belief, Change, Rules, follow
 from daskbgi.history.verdicts import Verdict, days_between, judge
 
 # Days after which a picture is too old to measure a day by: the season may have turned.
 LONGEST_GAP = 14
 # Poor days in a row on which a thing is looked for, once a sound day has shown it.
 MOST_PASSED = 3
-
-
-@dataclass(frozen=True)
-class Rules:
-    """How long a change must last, where none is reported, and whether the days are nights."""
-
-    accept_after: int = 3
-    ignore: Region | None = None
-    nights: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,7 +68,7 @@ def conclude(
     earlier = {date: found for date in dates if (found := preview_of(date))}
     if not (last.belief and dates) or len(earlier) < len(dates):
         return Conclusion(day.date, verdict, Belief(day.date), last.open)
-    belief, settled, share = follow(last.belief, day, earlier, rules.accept_after, rules.ignore)
+    belief, settled, share = follow(last.belief, day, earlier, rules)
     return Conclusion(day.date, verdict, belief, settled, round(share, 4))
 
 

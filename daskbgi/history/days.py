@@ -9,7 +9,7 @@ from scipy import ndimage
 from daskbgi.core.frames import Array
 from daskbgi.history.masks import stretch
 from daskbgi.scene import same_view
-from daskbgi.scene.cells import CELL, cut, detail, grid, levels, strength
+from daskbgi.scene.cells import CELL, FAINT, cut, detail, grid, levels, strength
 from daskbgi.scene.light.transfer import PEDESTAL
 from daskbgi.scene.registration.alignment import Template
 from daskbgi.scene.registration.warping import IDENTITY
@@ -103,6 +103,14 @@ class DayPreview:
     def clarity(self) -> float:
         """The detail of the tenth of the cells that have the most."""
         return float(np.sort(self.busy)[-(len(self.busy) // 10 + 1) :].mean())
+
+    @cached_property
+    def sharpness(self) -> Array:
+        """Each such cell's fine detail over its coarser detail, which haze does not change."""
+        blurred = ndimage.uniform_filter(self.image[1].astype(np.float32), 3)
+        coarse = blurred - ndimage.uniform_filter(blurred, 9)
+        fine, coarse = strength(cut(np.stack([self.detail, coarse])))[grid(*self.shape).inner].T
+        return fine / (coarse + FAINT)
 
     @cached_property
     def is_noise(self) -> bool:

@@ -58,7 +58,7 @@ def distance(before: Array, after: Array) -> Array:
     return np.abs(ndimage.uniform_filter(after - before, (0, 3, 3))).max(axis=0)
 
 
-def differing(apart: Array, level: float = LEVELS[0]) -> Array:
+def _differing(apart: Array, level: float) -> Array:
     """Return the solid regions in which a ``distance`` exceeds a level."""
     mask = grown(shrunk(apart > level, 2), 2)
     return ndimage.binary_fill_holes(mask) if mask.any() else mask
@@ -69,13 +69,24 @@ def things(before: Array, after: Array) -> list[Thing]:
     apart, size = distance(before, after), np.abs(after - before).max(axis=0)
     found: list[Thing] = []
     for level in reversed(LEVELS):
-        for mask in parts(differing(apart, level), LEAST_PIXELS):
+        for mask in parts(_differing(apart, level), LEAST_PIXELS):
             mask &= shrunk(mask, 1) | (size > level)
             thing = _examined(before, after, mask) if mask.sum() >= LEAST_PIXELS else None
             cores = [one for one in found if (one.mask & mask).any()]
             if thing and not _has_neater_core(thing, cores):
                 found = [one for one in found if not (one.mask & mask).any()] + [thing]
     return [thing for thing in found if not _is_text(thing.mask)]
+
+
+def blemishes(before: Array, after: Array) -> list[Array]:
+    """Return the regions, sharp or soft, that have come to stand out where all else is as it was."""
+    apart, pictures, found = distance(before, after), np.stack([before, after]), []
+    for mask in parts(_differing(apart, LEVELS[0]), LEAST_PIXELS):
+        around = grown(mask, 4) & ~grown(mask, 1)
+        alone = around.any() and np.quantile(apart[around], 0.75) < LEVELS[0]
+        if alone and _stands_out(pictures, mask, around) > 0:
+            found.append(mask)
+    return found
 
 
 def _has_neater_core(whole: Thing, cores: list[Thing]) -> bool:
@@ -112,11 +123,15 @@ def _examined(before: Array, after: Array, region: Array) -> Thing | None:
     )
     if came + went < OWN_OUTLINE and (may_be_light or sharp.mean() < OWN_OUTLINE):
         return None
-    was, now = np.abs(pictures[..., core].mean(axis=2) - pictures[..., around].mean(axis=2)).max(
-        axis=1
-    )
-    stands_out = (now - was) / (now + was + LEVELS[0])
+    stands_out = _stands_out(pictures, core, around)
     return Thing(region, float(came - went + stands_out) / 2, float(came + went))
+
+
+def _stands_out(pictures: Array, core: Array, around: Array) -> float:
+    """Return from -1 to 1 how much more a region differs from its surroundings than it did."""
+    apart = pictures[..., core].mean(axis=2) - pictures[..., around].mean(axis=2)
+    was, now = np.abs(apart).max(axis=1)
+    return float((now - was) / (now + was + LEVELS[0]))
 
 
 def _are_clouds(pictures: Array, core: Array, around: Array) -> bool:

@@ -10,22 +10,36 @@ import numpy as np
 from daskbgi.core.frames import Array
 from daskbgi.core.result import LOW_CONFIDENCE
 from daskbgi.history.days import DayPreview
-from daskbgi.history.differences import LEAST_PIXELS, Thing, differing, distance, things
+from daskbgi.history.differences import LEAST_PIXELS, Thing, blemishes, distance, things
 from daskbgi.history.filling import MARGIN, Transfer
-from daskbgi.history.masks import Region, grown, parts
+from daskbgi.history.masks import Region, grown
+from daskbgi.scene.light.transfer import PEDESTAL
 
 # Share of the picture under which a thing is kept out of the latest picture, but not reported.
 LEAST_REPORTED = 0.003
 # A thing still stands if today is nearer to it than this share of the way to what was before.
 STILL_THERE = 0.7
 # Lead beyond which a thing has plainly appeared or vanished, and not just changed.
-PLAIN_LEAD = 0.15
+PLAIN_LEAD = 0.1
+# The same for a thing too small to report. Most of those are only the play of light.
+SMALL_LEAD = 0.5
 # Confidence by which an earlier day must be better to fill an undecided place.
 BETTER = 0.2
 # Days for which a place that is never seen empty again is filled from the last day that saw it.
 LONGEST_FILL = 14
+# Logarithm within which two nights light a place alike.
+SAME_LAMPS = 0.2
 
 Kind = Literal["appeared", "vanished", "changed"]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How long a change must last, where none is reported, and whether the days are nights."""
+
+    accept_after: int = 3
+    ignore: Region | None = None
+    nights: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,11 +97,7 @@ class Followed(NamedTuple):
 
 
 def follow(
-    belief: Belief,
-    day: DayPreview,
-    earlier: dict[str, DayPreview],
-    accept_after: int,
-    ignore: Region | None,
+    belief: Belief, day: DayPreview, earlier: dict[str, DayPreview], rules: Rules
 ) -> Followed:
     """Compare a day with what is believed. ``earlier`` holds the belief's ``dates``.
 
@@ -108,6 +118,9 @@ def follow(
         source[mask], before[:, mask] = number, seen(patch.date)[:, mask]
         sure[mask] = earlier[patch.date].at(day.shape).confidence[mask]
 
+    def donor(mask: Array) -> str:
+        return sources[np.bincount(source[mask]).argmax()].date
+
     stands = {change: _continued(change, day, seen) for change in belief.open}
     for change in belief.open:
         if change.held and stands[change]:
@@ -122,20 +135,23 @@ def follow(
         else:
             ended.append(change)
 
-    wanted = ~ignore.mask(day.shape) if ignore else ~nowhere
+    wanted = ~rules.ignore.mask(day.shape) if rules.ignore else ~nowhere
     new = [
-        _begun(thing, day, sources[np.bincount(source[thing.mask]).argmax()].date, sure, wanted)
+        _begun(thing, day, donor(thing.mask), sure, wanted)
         for thing in found
         if _is_decided(day.confidence, thing.mask)
     ]
     new = [_backdated(one, belief.passed, day, seen) for one in new]
-    changes = [replace(one, accepted=one.days >= accept_after) for one in going + new]
+    changes = [replace(one, accepted=one.days >= rules.accept_after) for one in going + new]
     held = [one.region.mask(day.shape) for one in changes if one.held and not one.accepted]
-    hold = np.any([nowhere, *held, *_seen_better(day, before, sure, found)], axis=0)
+    held += _seen_better(day, before, sure, found)
+    if rules.nights:  # a new lamp cannot be painted out: its light is all around it
+        held = [mask for mask in held if _is_lit_alike(day, earlier[donor(mask)], mask)]
+    hold, longest = np.any([nowhere, *held], axis=0), max(LONGEST_FILL, rules.accept_after)
     patches = tuple(
         Patch(patch.date, Region.of(mask), patch.age + 1)
         for number, patch in enumerate(sources)
-        if (mask := hold & (source == number)).any() and patch.age < max(LONGEST_FILL, accept_after)
+        if (mask := hold & (source == number)).any() and patch.age < longest
     )
     moved = [one.region.mask(day.shape) for one in ended + new if one.reported]
     return Followed(
@@ -187,7 +203,8 @@ def _begun(thing: Thing, day: DayPreview, before: str, sure: Array, wanted: Arra
     real = kind == "appeared" or _is_decided(sure, thing.mask)
     counts = (thing.mask & wanted).mean() >= max(LEAST_REPORTED, thing.mask.mean() / 2)
     region, reported = Region.of(thing.mask), bool(real and counts)
-    return Change(kind, region, before, day.date, day.date, 1, False, thing.lead > 0, reported)
+    held = thing.lead > (PLAIN_LEAD if thing.mask.mean() >= LEAST_REPORTED else SMALL_LEAD)
+    return Change(kind, region, before, day.date, day.date, 1, False, held, reported)
 
 
 def _seen_better(day: DayPreview, before: Array, sure: Array, found: list[Thing]) -> list[Array]:
@@ -195,8 +212,13 @@ def _seen_better(day: DayPreview, before: Array, sure: Array, found: list[Thing]
     worse = (day.confidence < LOW_CONFIDENCE) & (sure > day.confidence + BETTER)
     if worse.sum() < LEAST_PIXELS:
         return []
-    differs = differing(distance(before, day.image.astype(np.float32)))
-    for thing in found:
-        differs &= ~thing.mask
-    masks = [thing.mask for thing in found if thing.lead > 0] + parts(differs, LEAST_PIXELS)
+    masks = [thing.mask for thing in found if thing.lead > PLAIN_LEAD]
+    masks += blemishes(before, day.image.astype(np.float32))
     return [mask for mask in masks if worse[mask].mean() > 0.5]
+
+
+def _is_lit_alike(day: DayPreview, other: DayPreview, mask: Array) -> bool:
+    """Tell whether the lamps around a region are those of another night, apart from exposure."""
+    ratio = np.log((day.image[1] + PEDESTAL) / (other.at(day.shape).image[1] + PEDESTAL))
+    around = grown(mask, 2 * MARGIN + 2) & ~grown(mask, MARGIN)
+    return not around.any() or np.median(np.abs(ratio[around] - np.median(ratio))) < SAME_LAMPS

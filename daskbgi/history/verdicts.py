@@ -17,14 +17,14 @@ BLANK = 0.2
 COVERED_SHARE = 0.15
 # Shares of the usual brightness, and of the usual confidence, below which a day is poor.
 DIM_SHARE, UNSURE_SHARE = 0.5, 0.5
-# A view is hazy if three quarters of its detail have fallen to this share. Dull days keep 0.7.
-HAZY = 0.55
+# Shares of the usual clarity under which a day is hazy, and foggy. Dull days keep 0.7.
+HAZY, FOGGY = 0.5, 0.35
+# A lens is out of focus if three quarters of its view are under this share of the usual sharpness.
+SOFT = 0.85
 # A place is hidden if this share of its detail is left, and a view if this share of its detail is.
 HIDDEN_DETAIL, HIDDEN_SHARE = 0.25, 0.3
 # The least level of snow and fog, in every channel.
 WHITE = 160
-# Share of the usual clarity that a picture needs for the lack of a match to mean another view.
-SHARP_ENOUGH = 0.35
 # Share of the expected samples that must have been readable.
 LEAST_COVERAGE = 0.25
 # Poor days in a row from which a picture that shows the whole view is used all the same.
@@ -52,9 +52,10 @@ COVERED = Flaw("covered", "the picture shows no detail: is the lens covered?")
 UNREADABLE = Flaw("poor", "under a quarter of the footage could be read", used=True)
 NO_DAYLIGHT = Flaw("poor", "the scene was seen only by night")
 NO_COLOUR = Flaw("poor", "the scene was not seen in colour: is infrared stuck on?", used=True)
-BLURRED = Flaw("poor", "the picture is hazy or blurred: fog, dirt or a lost focus")
+BLURRED = Flaw("poor", "the picture is blurred: is the lens dirty or out of focus?")
+FOGGED = Flaw("poor", "little can be made out: fog, or a misted lens")
 HIDDEN = Flaw("poor", "much of the view shows no detail: is the lens partly covered?")
-WHITED = Flaw("poor", "fog or snow hides much of the view", used=True, weather=True)
+WEATHER = Flaw("poor", "haze or snow hides much of the view", used=True, weather=True)
 DIM = Flaw("poor", "the scene was seen only in dim light", used=True)
 UNSURE = Flaw("poor", "most of the scene stayed undecided", used=True)
 
@@ -184,7 +185,7 @@ def _is_other_light(day: DayPreview, usual: DayPreview, same: bool | None) -> bo
 
 
 def _are_both_sharp(day: DayPreview, usual: DayPreview) -> bool:
-    return min(day.clarity, usual.clarity) > SHARP_ENOUGH * max(day.clarity, usual.clarity)
+    return min(day.clarity, usual.clarity) > FOGGY * max(day.clarity, usual.clarity)
 
 
 def _other_light(day: DayPreview, usual: DayPreview) -> Flaw | None:
@@ -206,11 +207,12 @@ def _decline(day: DayPreview, usual: DayPreview, nights: bool) -> Flaw | None:
 def _lost_detail(day: DayPreview, usual: DayPreview) -> Flaw | None:
     """Compare the detail cell by cell. Each counts by how much it usually has."""
     weights = usual.busy / (usual.busy.sum() + 1e-6)
-    hidden = day.busy < HIDDEN_DETAIL * usual.busy
-    hazy = weights @ (day.busy < HAZY * usual.busy) > 3 / 4
-    if hazy and weights @ (day.busy > AS_CLEAR * usual.busy) < 1 / 10:
+    if weights @ (day.sharpness < SOFT * usual.sharpness) > 3 / 4:
         return BLURRED
-    if weights @ hidden < HIDDEN_SHARE and not hazy:
-        return None
+    if (clarity := day.clarity / (usual.clarity + 1e-6)) < FOGGY:
+        return FOGGED
+    hidden = day.busy < HIDDEN_DETAIL * min(clarity, 1) * usual.busy
+    if weights @ hidden < HIDDEN_SHARE:
+        return WEATHER if clarity < HAZY else None
     white = day.levels.min(axis=0) > np.maximum(WHITE, usual.levels.min(axis=0))
-    return WHITED if weights @ (hidden & ~white) < HIDDEN_SHARE / 2 else HIDDEN
+    return WEATHER if weights @ (hidden & ~white) < HIDDEN_SHARE / 2 else HIDDEN

@@ -8,7 +8,7 @@ from PIL import Image
 from scipy import ndimage
 
 from daskbgi.fleet.publish import upkeep
-from daskbgi.history.chronicle import Rules
+from daskbgi.history.tracking import Rules
 from daskbgi.io.places import Place
 from tests.fleet.making import SIZE, VAN, lit, packed, view, with_van
 

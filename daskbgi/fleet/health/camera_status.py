@@ -9,7 +9,7 @@ from daskbgi.fleet.publish import documents, previews, records, upkeep
 from daskbgi.fleet.publish.documents import DateText, Document, Shape
 from daskbgi.fleet.publish.journal import Page
 from daskbgi.fleet.publish.leases import Lease
-from daskbgi.history.chronicle import Rules
+from daskbgi.history.tracking import Rules
 from daskbgi.io.places import Place, to_json
 from daskbgi.io.temporary import sweep
 

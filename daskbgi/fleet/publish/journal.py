@@ -8,7 +8,8 @@ from pydantic import TypeAdapter
 from daskbgi.fleet.publish import records
 from daskbgi.fleet.publish.documents import short_digest
 from daskbgi.fleet.publish.previews import DayFacts, Previews
-from daskbgi.history.chronicle import Conclusion, Rules, conclude
+from daskbgi.history.chronicle import Conclusion, conclude
+from daskbgi.history.tracking import Rules
 from daskbgi.history.verdicts import days_between
 
 NAME = "journal.json"

@@ -9,7 +9,7 @@ from daskbgi.fleet.publish.documents import Document
 from daskbgi.fleet.publish.journal import Page
 from daskbgi.fleet.publish.latest import Latest
 from daskbgi.fleet.publish.previews import MAIN, NIGHT, DamagedPreview, Previews, collect
-from daskbgi.history.chronicle import Rules
+from daskbgi.history.tracking import Rules
 from daskbgi.io.places import Place
 
 # Passes at most, while an overlapping run keeps publishing days. That run has the last word.
