@@ -104,6 +104,16 @@ class DayPreview:
         """The detail of the tenth of the cells that have the most."""
         return float(np.sort(self.busy)[-(len(self.busy) // 10 + 1) :].mean())
 
+    def clarity_beside(self, other: "DayPreview") -> float:
+        """Return this day's detail as a share of a clearer day's, whatever stood in either.
+
+        Haze lowers both the strongest detail and that of most cells. A thing changes only one.
+        """
+        ratios = self.busy / (other.busy + 1e-6)
+        weights = np.minimum(other.busy, np.quantile(other.busy, 0.8)) + 1e-6
+        most = np.quantile(ratios, 0.25, weights=weights, method="inverted_cdf")
+        return float(max(self.clarity / (other.clarity + 1e-6), most))
+
     @cached_property
     def sharpness(self) -> Array:
         """Each such cell's fine detail over its coarser detail, which haze does not change."""

@@ -79,7 +79,7 @@ def things(before: Array, after: Array) -> list[Thing]:
 
 
 def blemishes(before: Array, after: Array) -> list[Array]:
-    """Return the regions, sharp or soft, that have come to stand out where all else is as it was."""
+    """Return the regions, sharp or soft, that have come to stand out amid unchanged ground."""
     apart, pictures, found = distance(before, after), np.stack([before, after]), []
     for mask in parts(_differing(apart, LEVELS[0]), LEAST_PIXELS):
         around = grown(mask, 4) & ~grown(mask, 1)

@@ -121,9 +121,9 @@ def judge(
         verdict = replace(verdict, view=day.date, moved_from=last.usual)
     verdict = replace(_sound(verdict, day), used=True)
     after_poor = last.status == "poor" and last.used
-    if not usual or flaw or stale or moved or unlike or usual.clarity < HAZY * day.clarity:
+    if not usual or flaw or stale or moved or unlike or usual.clarity_beside(day) < HAZY:
         return replace(verdict, anew=True, usual=day.date, usual_for=0)
-    if day.clarity < AS_CLEAR * usual.clarity and last.usual_for < USUAL_FOR:
+    if day.clarity_beside(usual) < AS_CLEAR and last.usual_for < USUAL_FOR:
         return replace(verdict, anew=after_poor, usual_for=last.usual_for + 1)
     return replace(verdict, anew=after_poor, usual=day.date, usual_for=0)
 
@@ -209,7 +209,7 @@ def _lost_detail(day: DayPreview, usual: DayPreview) -> Flaw | None:
     weights = usual.busy / (usual.busy.sum() + 1e-6)
     if weights @ (day.sharpness < SOFT * usual.sharpness) > 3 / 4:
         return BLURRED
-    if (clarity := day.clarity / (usual.clarity + 1e-6)) < FOGGY:
+    if (clarity := day.clarity_beside(usual)) < FOGGY:
         return FOGGED
     hidden = day.busy < HIDDEN_DETAIL * min(clarity, 1) * usual.busy
     if weights @ hidden < HIDDEN_SHARE:

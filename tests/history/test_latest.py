@@ -66,6 +66,12 @@ def test_a_day_without_the_van_breaks_its_row(days):
     assert error(days.add(EMPTY, PARKED, PARKED, EMPTY, PARKED), EMPTY) == 0
 
 
+def test_a_stark_van_in_a_scene_of_little_contrast_is_no_change_of_weather(days):
+    faint = (0.15 * EMPTY + 90).astype(np.uint8)
+    assert error(days.add(faint, with_van(faint)), faint) == 0
+    assert np.array_equal(days.add(faint), faint) and days.verdict == "ok"
+
+
 def test_what_has_gone_is_not_brought_back(days):
     assert np.array_equal(days.add(PARKED, PARKED, PARKED, EMPTY), EMPTY)
 

@@ -92,7 +92,7 @@ def test_a_clear_day_after_a_foggy_first_one_is_no_move(days):
 
 def test_lasting_snow_becomes_the_usual(days):
     snow = EMPTY.copy()
-    snow[50:] = 225
+    snow[40:] = 225
     days.add(EMPTY, *[snow] * 3)
     assert [one.status for one in days.verdicts] == ["ok", "poor", "poor", "ok"]
     assert "snow" in days.verdicts[1].note and days.notes["date"] == day(3)
