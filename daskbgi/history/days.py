@@ -111,7 +111,7 @@ class DayPreview:
         """
         ratios = self.busy / (other.busy + 1e-6)
         weights = np.minimum(other.busy, np.quantile(other.busy, 0.8)) + 1e-6
-        most = np.quantile(ratios, 0.25, weights=weights, method="inverted_cdf")
+        most = np.quantile(ratios, 0.5, weights=weights, method="inverted_cdf")
         return float(max(self.clarity / (other.clarity + 1e-6), most))
 
     @cached_property

@@ -107,7 +107,10 @@ def _examined(before: Array, after: Array, region: Array) -> Thing | None:
     logs = np.log(pictures + PEDESTAL)
     ratio = np.median((logs[1] - logs[0])[:, core], axis=1)
     may_be_light = np.ptp(ratio) < MOST_TINT and abs(ratio.mean()) < MOST_SHADE
-    if may_be_light and _shared_texture(logs.mean(axis=1), mask) > SAME_TEXTURE:
+    inner = next(inner for depth in (3, 2, 1) if (inner := shrunk(mask, depth)).any())
+    # Light leaves a surface its texture, and a wall or the sky its outline.
+    places = inner, mask & ~shrunk(mask, 2)
+    if may_be_light and any(likeness(*pictures, place) > SAME_TEXTURE for place in places):
         return None
     across = _across(pictures, mask)
     old, new = np.abs(across[4] + across[5] - across[0] - across[1]).max(axis=1) / 2
@@ -143,11 +146,11 @@ def _are_clouds(pictures: Array, core: Array, around: Array) -> bool:
     )
 
 
-def _shared_texture(planes: Array, mask: Array) -> float:
-    """Return how well the fine texture of two planes agrees within a mask, from -1 to 1."""
-    inner = next(inner for depth in (3, 2, 1) if (inner := shrunk(mask, depth)).any())
+def likeness(first: Array, second: Array, mask: Array) -> float:
+    """Return how well two pictures' fine detail agrees in a mask, -1 to 1, at any contrast."""
+    planes = np.log(np.stack([first, second]) + PEDESTAL).mean(axis=1)
     fine = ndimage.uniform_filter(planes, (0, 2, 2)) - ndimage.uniform_filter(planes, (0, 4, 4))
-    return float(np.sign(fine[:, inner]).prod(axis=0).mean())
+    return float(np.sign(fine[:, mask]).prod(axis=0).mean())
 
 
 def _across(pictures: Array, mask: Array) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from daskbgi.core.frames import Array
 from daskbgi.core.result import LOW_CONFIDENCE
 from daskbgi.history.days import DayPreview
-from daskbgi.history.differences import LEAST_PIXELS, Thing, blemishes, distance, things
+from daskbgi.history.differences import LEAST_PIXELS, Thing, blemishes, distance, likeness, things
 from daskbgi.history.filling import MARGIN, Transfer
 from daskbgi.history.masks import Region, grown
 from daskbgi.scene.light.transfer import PEDESTAL
@@ -186,10 +186,8 @@ def _backdated(
     """Look for a new change on the days that were too poor to be used, such as foggy ones."""
     mask, today = change.region.mask(), day.image.astype(np.float32)
     for date in reversed(passed):
-        thing, ground = (
-            distance(one, seen(date))[mask].mean() for one in (today, seen(change.before))
-        )
-        if thing >= STILL_THERE * ground:
+        thing, ground = (likeness(one, seen(date), mask) for one in (today, seen(change.before)))
+        if thing <= ground:
             break
         change = replace(change, first_seen=date)
     return change
