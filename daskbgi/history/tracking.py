@@ -23,6 +23,8 @@ STILL_THERE = 0.7
 PLAIN_LEAD = 0.1
 # The same for a thing too small to report. Most of those are only the play of light.
 SMALL_LEAD = 0.5
+# Likeness by which a poor day must be nearer to a thing than to what was before, to show it.
+LIKER = 0.3
 # Confidence by which an earlier day must be better to fill an undecided place.
 BETTER = 0.2
 # Days for which a place that is never seen empty again is filled from the last day that saw it.
@@ -187,7 +189,7 @@ def _backdated(
     mask, today = change.region.mask(), day.image.astype(np.float32)
     for date in reversed(passed):
         thing, ground = (likeness(one, seen(date), mask) for one in (today, seen(change.before)))
-        if thing <= ground:
+        if thing < max(ground, 0) + LIKER:
             break
         change = replace(change, first_seen=date)
     return change
