@@ -10,7 +10,7 @@ from daskbgi.core.frames import Array, to_bytes
 from daskbgi.history.days import DayPreview
 from daskbgi.history.masks import box_of, grown, stretch
 from daskbgi.scene.cells import CELL, MATCH, cut, textured, unit
-from daskbgi.scene.light.transfer import LightChange, fit
+from daskbgi.scene.light.transfer import LightChange, contrast_between, fit, toned
 from daskbgi.scene.registration.warping import IDENTITY, warp
 
 # Preview pixels by which a filled region grows, to hold a thing's blurred edge and the seam.
@@ -23,6 +23,7 @@ class Transfer:
 
     shape: tuple[int, int]
     drift: Array
+    contrast: float
     light: LightChange
 
     @classmethod
@@ -35,15 +36,18 @@ class Transfer:
         alike = np.einsum("cp,cp->c", *unit(cells).swapaxes(0, 1)) > MATCH
         known = alike & textured(cells).all(axis=1)
         free = cut(avoid[None]).mean(axis=(1, 2)) == 0
+        contrast = contrast_between(moved.image, target.image, known & free)
         known = known & free if (known & free).any() else free
-        return cls(target.shape, drift, fit(moved.image[None], target.image, known[None])[0][0])
+        (light,), _ = fit(toned(moved.image, contrast)[None], target.image, known[None])
+        return cls(target.shape, drift, contrast, light)
 
     def apply(self, picture: Array, shape: tuple[int, ...]) -> Array:
         """Return uint8 (3, rows, columns) as float32 of another ``shape``, moved and relit."""
         planes = np.stack([stretch(plane, shape) for plane in picture])
         scale = np.divide(shape, self.shape)
         drift = np.c_[self.drift[:, :2], self.drift[:, 2] * scale]
-        return self.light.apply(_posed(planes, drift), CELL * float(scale[1])).clip(0, 255)
+        planes = toned(_posed(planes, drift), self.contrast)
+        return self.light.apply(planes, CELL * float(scale[1])).clip(0, 255)
 
 
 def _posed(planes: Array, drift: Array) -> Array:

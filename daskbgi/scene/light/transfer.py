@@ -12,7 +12,7 @@ import numpy as np
 from daskbgi.core.filters import pool
 from daskbgi.core.frames import Array
 from daskbgi.core.regions import regions
-from daskbgi.scene.cells import CELL, blur, grid, median_where
+from daskbgi.scene.cells import CELL, blur, cut, detail, grid, levels, median_where, strength
 
 PEDESTAL = 4.0  # levels added before a logarithm, so that noise in the dark stays small
 SMOOTH = 0.06  # logarithm by which light changes from one cell to the next, away from a shadow
@@ -22,6 +22,8 @@ SCATTER = 3.0  # times the usual misfit that is added to that
 REACHES = (6.0, 3.0, 1.5, 0.8, 0.6)  # cells over which the gain is smoothed, pass by pass
 SURE = 0.3  # the least weight of a cell that surely shows the same surface
 FEW = 0.08  # share of the cells nearby at which their word counts half
+TELLING = 6  # cells that it takes to measure a change of contrast
+MOST_CONTRAST = 2.0  # factor by which the weather changes contrast
 
 
 class LightChange(NamedTuple):
@@ -78,6 +80,25 @@ def fit(
         weights = weights[:, None].astype(np.float32)
         field += blur(weights * (ratios - field), reach) / (blur(weights, reach) + FEW)
     return list(map(LightChange, field)), np.abs(ratios - field).max(axis=1)
+
+
+def contrast_between(picture: Array, target: Array, known: Array) -> float:
+    """Return the power for :func:`toned` that gives a picture the contrast of another.
+
+    Haze and sun change it from day to day. It is measured on the ``known`` cells, as for ``fit``.
+    """
+    if known.sum() < TELLING:
+        return 1.0
+    both = np.stack([picture, target])
+    contrasts = strength(cut(detail(both))).T / (levels(both).mean(axis=1) + PEDESTAL)
+    had, wanted = contrasts[:, known] + 1e-6
+    return float(np.clip(np.median(wanted / had), 1 / MOST_CONTRAST, MOST_CONTRAST))
+
+
+def toned(picture: Array, contrast: float) -> Array:
+    """Raise uint8 levels to a power, keeping white, as float32."""
+    shares = (np.arange(256, dtype=np.float32) + PEDESTAL) / (255 + PEDESTAL)
+    return ((255 + PEDESTAL) * shares**contrast - PEDESTAL).clip(0).take(picture)
 
 
 def _ratios(pictures: Array, target: Array) -> Array:
