@@ -4,6 +4,7 @@ import numpy as np
 
 from daskbgi.core.frames import Array
 from daskbgi.scene.cells import spread
+from daskbgi.scene.registration.plain_ground import lacks_scenery
 
 PARTS = 4  # across the picture, of which all but one have to lose their detail
 ROWS = 4  # in a band: about a row of macroblocks, in a small picture
@@ -32,4 +33,5 @@ def damaged(previews: Array) -> Array:
     lost = flat & (usual > PLAIN) & (kept < LOST * intact)
     guessed = np.logical_and.accumulate(flat.all(axis=2)[:, ::-1], axis=1)[:, ::-1]
     found = (lost & guessed[..., None]).any(axis=1).sum(axis=1) >= PARTS - 1
-    return found & (2 * found.sum() < count)
+    # On a plain ground, the detail goes when the animals do.
+    return found & (0 < 2 * found.sum() < count and not lacks_scenery(previews))

@@ -21,6 +21,9 @@ from daskbgi.scene.cells import (
     unit,
 )
 from daskbgi.scene.cells import levels as cell_levels
+from daskbgi.scene.registration.alignment import Template
+from daskbgi.scene.registration.view_search import REACH, SOLID
+from daskbgi.scene.registration.views import edges_line_up
 
 DAY, NIGHT, INFRARED = "day", "night", "infrared"
 
@@ -38,6 +41,8 @@ SOME = 32  # samples of a group that are compared pair by pair
 SAME_DETAIL = 0.5  # share of the detail that survives a dimmer or a cloud, but not nightfall
 DARK = 48.0  # median level that no exposure by day stays under
 GLANCE = 7  # samples whose median stands for a light
+GAPS = 0.1  # share of the pixels that the gaps in a dense crowd leave exactly as they were
+NOISE = 4  # levels within which such a pixel repeats
 
 
 def kinds_of(previews: Array, levels: Array) -> Array:
@@ -57,6 +62,7 @@ def kinds_of(previews: Array, levels: Array) -> Array:
         # Colourful things before grey scenery are no daylight.
         scenery = np.median(levels[~grey], axis=0, keepdims=True)
         grey |= _grey(scenery, np.median(scores[~grey]), 0.6)
+        grey |= not grey.all() and _shows_through(previews, grey, ~grey)
     kinds = np.full(len(previews), INFRARED)
     # A camera that has no colour at all still has its days.
     among = grey if grey.all() else ~grey
@@ -119,15 +125,45 @@ def _is_night(previews: Array, levels: Array, night: Array, day: Array) -> bool:
     lasts = np.count_nonzero(np.diff(night[night | day])) <= 2
     if not (lasts or _repeats(levels[night])) or _one_light(levels, night, day):
         return False
+    if _shows_through(previews, night, day):
+        return False
     usual = np.array([_usual(previews, group) for group in (night, day)])
     change = np.subtract(*np.log(cell_levels(usual) + PEDESTAL))
     gain = np.median(change, axis=1, keepdims=True)
     if np.abs(gain).max() < 4 * EVEN and np.mean(np.abs(change - gain).max(axis=0) < EVEN) > 0.4:
         return False
-    cells = cut(detail(usual))
+    fine = detail(usual)
+    if nightness(usual[0]) < NIGHTLY + SLACK / 2 and not edges_line_up(*fine):
+        return False  # another camera, which only looks at darker things
+    cells = cut(fine)
     cells = cells[textured(cells)[:, 1] & grid(*previews.shape[2:]).inner]
     matched = np.einsum("cp,cp->c", *unit(cells).swapaxes(0, 1)) > MATCH
-    return matched.sum() < SAME_DETAIL * max(len(cells), CELL)
+    if matched.sum() >= SAME_DETAIL * max(len(cells), CELL):
+        return False
+    # Shake blurs a median, so one sample of each is compared as well.
+    middles = [np.flatnonzero(group)[group.sum() // 2] for group in (day, night)]
+    bright, dim = detail(previews[middles])
+    template = Template(bright)
+    found, telling = template.align(dim, REACH), template.corners & template.grid.inner
+    return not found or found.matched[telling].sum() < SOLID * max(telling.sum(), CELL)
+
+
+def _shows_through(previews: Array, one: Array, other: Array) -> bool:
+    """Tell whether the smaller group's very picture shows in the gaps of the larger's crowd."""
+    few, many = sorted((one, other), key=np.sum)
+    margin = previews.shape[2] // 8
+    inner = previews[:, :, margin:-margin:2, ::2]
+    clear = _usual(inner, few).astype(np.int16)
+    apart = inner[np.flatnonzero(many)[spread(many.sum(), GLANCE)]] - clear
+    telling = (clear.max(axis=0) > DARK) & (clear.min(axis=0) < 255 - PEDESTAL)
+    # What agrees only by chance does so just as often with a slightly brighter or darker picture.
+    darker, same, brighter = (
+        ((np.abs(apart - offset).max(axis=1) <= NOISE) & telling).sum(axis=(1, 2))
+        for offset in (-2 * NOISE, 0, 2 * NOISE)
+    )
+    return bool(
+        np.median(same - np.maximum(darker, brighter)) > GAPS * max(telling.sum(), telling.size / 2)
+    )
 
 
 def _usual(previews: Array, group: Array) -> Array:

@@ -28,6 +28,7 @@ def is_uneven(previews: Array, gains: Array, matched: Array) -> bool:
     pairs = np.triu_indices(len(some), 1)
     if (
         len(some) < 2
+        or not matched[some].any()
         or max(np.median(repeating(one, one)[pairs]) for one in (levels, even)) > STEADY
     ):
         return False

@@ -7,6 +7,7 @@ import numpy as np
 from daskbgi.core.frames import Array
 from daskbgi.scene.cells import detail, grid, spread
 from daskbgi.scene.registration.alignment import STILL, TURN
+from daskbgi.scene.registration.plain_ground import is_shake, lacks_scenery
 from daskbgi.scene.registration.travel import TRAVEL, refuse_travel
 from daskbgi.scene.registration.view_search import PROBES, WIDE, View, find_view
 from daskbgi.scene.registration.views import REAIMED, edges_line_up, has_features
@@ -22,9 +23,9 @@ RESTING = 0.3  # share of the samples in one position, if the camera has a resti
 SMEARED = 0.6  # correlation of coarse brightness that a jolt leaves between frames of one view
 BOUNDED = 3.6  # standard deviations that a sway spans at most, and a random shake exceeds
 BRIEF = 0.1  # share of the time for which a slow crowd can pass for a view of its own
+MOST = 0.7  # share of the samples that one view holds if the camera never left it
 NIGHT = 2.5  # ratio of brightness beyond which two pictures of one view may share no detail
-
-
+EXPOSED = 1.3  # ratio by which automatic exposure may answer the things on a plain ground
 ALIKE = 10  # levels within which two pictures of a place agree
 DIM = 50  # level under which a picture is dark
 
@@ -47,10 +48,12 @@ def dominant_view(previews: Array, levels: Array, shares: Array, factor: int) ->
     """
     count, shape = len(previews), previews.shape[2:]
     seen = np.arange(count)
+    if lacks_scenery(previews):
+        return _on_plain_ground(previews, factor)
     views = _views(previews, seen, max(FINEST, SHAKE / factor))
     first = views[0]
     landmarks = first.template.grid.cover(first.template.corners) >= WIDE
-    settled = (first.solid or landmarks) and len(first.members) > 0.7 * len(seen)
+    settled = (first.solid or landmarks) and len(first.members) > MOST * count
     strays = (distance(first.warps, IDENTITY, shape) > BUMPED * shape[1]).any()
     if len(seen) > 1 and (strays or not settled):
         refuse_travel(previews, seen)
@@ -81,6 +84,21 @@ def dominant_view(previews: Array, levels: Array, shares: Array, factor: int) ->
     return DominantView(~elsewhere, bumped, warps, templates, matched, lost)
 
 
+def _on_plain_ground(previews: Array, factor: int) -> DominantView:
+    """Keep every sample, and align them only if the camera shakes."""
+    count, shape = len(previews), previews.shape[2:]
+    view = find_view(previews, np.arange(count), max(FINEST, SHAKE / factor))
+    warps, templates = np.tile(IDENTITY, (2, count, 1, 1))
+    matched = np.zeros((count, view.matched.shape[1]), bool)
+    steady = (view.warps == IDENTITY).all(axis=(1, 2))
+    matched[view.members[steady]] = view.matched[steady]
+    if len(view.members) > max(2, MOST * count) and is_shake(view.warps, shape):
+        warps[view.members] = _whole_pixels(_from_rest(view.warps, shape), factor)
+        matched[view.members], templates[view.members] = view.matched, view.warps
+    every = np.ones(count, bool)
+    return DominantView(every, ~every, warps, templates, matched, lost=False)
+
+
 def _detailed(previews: Array, seen: Array) -> bool:
     """Tell whether there are several samples with features that could have matched."""
     return len(seen) > 2 and all(map(has_features, detail(previews[seen[spread(len(seen), 3)]])))
@@ -95,9 +113,15 @@ def blank(previews: Array, levels: Array) -> Array:
     if flat.all():
         return ~flat
     pixels = previews[..., ::4, ::4]
-    scenes = pixels[np.flatnonzero(~flat)[spread(int(np.sum(~flat)), PROBES)]].astype(np.int16)
+    some = np.flatnonzero(~flat)[spread(int(np.sum(~flat)), PROBES)]
+    scenes = pixels[some].astype(np.int16)
+    # Once the animals have left an arena, the camera exposes its floor a little differently.
+    floor = np.median(scenes) if flat.any() and lacks_scenery(previews[some]) else None
     for index in np.flatnonzero(flat):
-        alike = np.abs(scenes - pixels[index]).max(axis=1) < ALIKE
+        gain = 1.0 if floor is None else floor / (np.median(pixels[index]) + 1e-3)
+        alike = (
+            np.abs(scenes - np.clip(gain, 1 / EXPOSED, EXPOSED) * pixels[index]).max(axis=1) < ALIKE
+        )
         # Any night resembles a black frame, so a dark one has to match nearly all over.
         glimpsed = alike.mean() > (0.15 if pixels[index].mean() > DIM else 0.8)
         flat[index] = np.mean(alike.mean(axis=0) < 0.05) > 0.5 and not glimpsed

@@ -25,7 +25,7 @@ def shaken(name, size, count=24):
 def test_shake_is_measured_to_hundredths_of_a_pixel(name, size):
     moves, pictures = shaken(name, size)
     scene = survey(*film(pictures, clock=True))
-    assert not scene.states.any() and not scene.warnings
+    assert not scene.states.any() and not scene.warnings and not scene.notes
     assert np.median(errors(scene, moves)) < 0.03
     assert errors(scene, moves).max() < 0.1
 

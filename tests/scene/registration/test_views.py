@@ -30,7 +30,8 @@ def test_the_dominant_view_is_kept(other, before, crowd):
     first, second = (0, -1) if before > 14 else (-1, 0)
     assert scene.states.tolist() == [first] * before + [second] * (28 - before)
     assert scene.warps is None
-    assert "8 of 28 samples" in scene.warnings[0] and "another view" in scene.warnings[0]
+    assert list(scene.notes) == ["another view"]
+    assert np.array_equal(scene.notes["another view"][0], scene.states < 0)
 
 
 def test_interleaved_cameras_are_told_apart():
@@ -56,7 +57,7 @@ def test_a_slight_bump_is_aligned_and_reported():
     assert not scene.states.any()
     assert (scene.warps[:16] == np.eye(2, 3)).all()
     assert scene.warps[16:, :, 2] == pytest.approx(np.tile([-1.5, 2], (8, 1)), abs=0.05)
-    assert "slightly moved" in scene.warnings[0]
+    assert scene.notes["camera moved slightly"][0].tolist() == [False] * 16 + [True] * 8
 
 
 @pytest.mark.parametrize("count", [4, 12, 60])
@@ -110,7 +111,7 @@ def test_blank_samples_do_not_win(level):
     previews = np.concatenate([blanks, film([view()] * 4, clock=True)[0]])
     scene = survey(previews, np.arange(24))
     assert scene.states.tolist() == [-1] * 20 + [0] * 4
-    assert "blank" in scene.warnings[0]
+    assert scene.notes["blank"][0].tolist() == [True] * 20 + [False] * 4
     assert relight(previews, scene, 0)[1].tolist() == [0] * 20 + [1] * 4
 
 
@@ -118,7 +119,7 @@ def test_blank_samples_do_not_win(level):
 def test_a_plain_background_is_not_blank(level):
     plain = PLAIN * 0 + level
     scene = survey(*film([with_van(plain)] * 12 + [plain] * 3, crowd=0))
-    assert not scene.states.any() and not scene.warnings
+    assert not scene.states.any() and not scene.warnings and not scene.notes
 
 
 @given(
@@ -133,7 +134,7 @@ def test_any_size_and_content_gives_a_scene(count, rows, columns, levels, still)
     previews = np.random.default_rng(count).integers(0, levels, shape, np.uint8)
     previews = np.broadcast_to(previews, (count, 3, rows, columns))
     scene = survey(previews, np.arange(count))
-    relit, trust = relight(register(previews, scene), scene, 0)
+    relit, trust, _ = relight(register(previews, scene), scene, 0)
     assert np.array_equal(relit, previews) and (trust == 1).all()
 
 
