@@ -25,6 +25,7 @@ from daskbgi.cli.options import examples
 
 _TABLES = {
     "quality": ("pEPs", "peps"),
+    "remnants": ("remnant area", "remnants"),
     "speed": ("seconds", "seconds"),
     "memory": ("peak MB", "megabytes"),
 }

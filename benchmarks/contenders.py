@@ -133,6 +133,12 @@ def measure(contender: Contender, case: Case, output: Path, repeats: int) -> Row
 
 def _scores(picture: Path, case: Case) -> Row:
     # All of evaluate() would take longer on a 4K picture than the run that made it.
-    error = metrics.grey_error(*metrics.nearest_pair(picture, *case.truths))
+    pair = metrics.nearest_pair(picture, *case.truths)
+    error = metrics.grey_error(*pair)
     wrong = error > metrics.THRESHOLD
-    return {"age": float(error.mean()), "eps": int(wrong.sum()), "peps": float(wrong.mean())}
+    return {
+        "age": float(error.mean()),
+        "eps": int(wrong.sum()),
+        "peps": float(wrong.mean()),
+        "remnants": metrics.remnants(*pair),
+    }

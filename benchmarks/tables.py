@@ -5,8 +5,15 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.contenders import Row
+from daskbgi.metrics import CLEAN
 
-_FORMATS = {"peps": ".2%", "seconds": ".2f", "cpu_seconds": ".2f", "megabytes": ",.0f"}
+_FORMATS = {
+    "peps": ".2%",
+    "remnants": ".2%",
+    "seconds": ".2f",
+    "cpu_seconds": ".2f",
+    "megabytes": ",.0f",
+}
 
 
 def markdown(title: str, header: Sequence[str], lines: Iterable[Sequence[object]]) -> str:
@@ -36,10 +43,12 @@ def summary(group: str, rows: list[Row]) -> str:
     lines = []
     for method, runs in _by("method", done).items():
         seconds = sum(run["seconds"] for run in runs)
-        quality = ["–"] * 3
+        quality = ["–"] * 5
         if "peps" in runs[0]:
             errors, age = [run["peps"] for run in runs], mean(run["age"] for run in runs)
-            quality = [f"{mean(errors):.2%}", f"{max(errors):.2%}", f"{age:.2f}"]
+            left = [run["remnants"] for run in runs]
+            quality = [str(sum(share < CLEAN for share in left)), f"{mean(left):.2%}"]
+            quality += [f"{mean(errors):.2%}", f"{max(errors):.2%}", f"{age:.2f}"]
         paired = all(run["case"] in ours for run in runs)
         ratio = f"{seconds / sum(ours[run['case']] for run in runs):.2f}×" if paired else "–"
         peak = _cell(max(runs, key=lambda run: run.get("megabytes", 0)), "megabytes")
@@ -47,6 +56,8 @@ def summary(group: str, rows: list[Row]) -> str:
     header = [
         "Method",
         "Cases",
+        "Clean",
+        "Mean remnants",
         "Mean pEPs",
         "Worst",
         "Mean AGE",

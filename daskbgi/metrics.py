@@ -1,4 +1,4 @@
-"""How far a background is from the truth, by the measures of the SBMnet benchmark."""
+"""How far a background is from the truth, by what is left in it and by SBMnet's measures."""
 
 import os
 
@@ -17,6 +17,11 @@ THRESHOLD = 20
 AUC_THRESHOLDS = range(15, 31)
 # Decibels: the PSNR of identical pictures, which keeps every score a finite number.
 MAX_PSNR = 100.0
+# A remnant is a blob of at least this many pixels, in which some colour is more than this many
+# levels off after a Gaussian blur of this many pixels. The blur forgives noise and soft edges.
+REMNANT_PIXELS, REMNANT_LEVELS, REMNANT_BLUR = 30, 25, 2.0
+# The share of a picture that remnants stay under if it is clean.
+CLEAN = 0.0005
 
 # The constants of Wang, Simoncelli and Bovik's MS-SSIM (2003).
 _SCALE_WEIGHTS = (0.0448, 0.2856, 0.3001, 0.2363, 0.1333)
@@ -35,8 +40,9 @@ def evaluate(result: Image, *truths: Image) -> dict[str, float]:
     Returns
     -------
     dict
-        ``age`` in grey levels; ``eps`` and ``ceps`` in pixels; ``peps``, ``pceps`` and ``auc`` as
-        shares from 0 to 1; ``psnr`` and ``cqm`` in decibels; and ``ms_ssim``, 1 at best.
+        ``age`` in grey levels; ``eps`` and ``ceps`` in pixels; ``peps``, ``pceps``, ``auc`` and
+        ``remnants`` as shares from 0 to 1; ``psnr`` and ``cqm`` in decibels; and ``ms_ssim``, 1 at
+        best.
 
     Examples
     --------
@@ -60,7 +66,19 @@ def evaluate(result: Image, *truths: Image) -> dict[str, float]:
         "psnr": _psnr(difference),
         "ms_ssim": _ms_ssim(ours, theirs),
         "cqm": _cqm(image, truth),
+        "remnants": remnants(image, truth),
     }
+
+
+def remnants(image: Array, truth: Array) -> float:
+    """Return the share of a picture that visible leftovers cover. Both are uint8 RGB."""
+    from scipy import ndimage
+
+    difference = image.astype(np.float32) - truth
+    blurred = ndimage.gaussian_filter(difference, REMNANT_BLUR, mode="mirror", axes=(0, 1))
+    blobs, _ = ndimage.label((np.abs(blurred) > REMNANT_LEVELS).any(axis=2), np.ones((3, 3)))
+    areas = np.bincount(blobs.ravel())[1:]
+    return float(areas[areas >= REMNANT_PIXELS].sum() / blobs.size)
 
 
 def nearest_pair(result: Image, *truths: Image) -> tuple[Array, Array]:

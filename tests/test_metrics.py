@@ -14,7 +14,7 @@ from daskbgi.cli import main
 from daskbgi.io.pictures import write_image
 
 PERFECT = {"age": 0, "eps": 0, "peps": 0, "ceps": 0, "pceps": 0, "auc": 0}
-PERFECT |= {"psnr": 100, "ms_ssim": 1, "cqm": 100}
+PERFECT |= {"psnr": 100, "ms_ssim": 1, "cqm": 100, "remnants": 0}
 
 
 def flat(colour, size=(20, 30)):
@@ -33,7 +33,7 @@ def test_a_wrong_rectangle():
     psnr = decibels(25**2 * 0.05)
     counts = {"age": 1.25, "eps": 30, "peps": 0.05, "ceps": 12, "pceps": 0.02}
     rest = {"auc": 0.05 * 10 / 16, "psnr": psnr, "cqm": 0.9449 * psnr + 0.0551 * 100}
-    assert scores == pytest.approx(counts | rest)
+    assert scores == pytest.approx(counts | rest | {"remnants": 0})
 
 
 @pytest.mark.parametrize("level", [0, 7, 101, 234])
@@ -41,6 +41,22 @@ def test_an_error_is_more_than_20_levels(level):
     assert evaluate(flat(level + 20), flat(level))["eps"] == 0
     scores = evaluate(flat(level), flat(level + 21))
     assert (scores["eps"], scores["ceps"]) == (600, 18 * 28)
+
+
+@pytest.mark.parametrize(
+    "place, colour, share",
+    [
+        (np.s_[:, :30], (100, 100, 151), 0.5),  # the blurred edge passes 25 levels at its middle
+        (np.s_[:, :30], 124, 0),
+        (np.s_[20:24, 20:24], 180, 0),
+        (np.s_[20, :], 200, 0),
+    ],
+    ids=["only blue", "faint", "a speck", "a thin line"],
+)
+def test_remnants_are_what_would_catch_the_eye(place, colour, share):
+    image = flat(100, (40, 60))
+    image[place] = colour
+    assert evaluate(image, flat(100, (40, 60)))["remnants"] == share
 
 
 def test_colours_are_weighed():
@@ -108,6 +124,7 @@ def test_the_command_prints_a_table_strict_json_or_one_line_of_error(tmp_path):
     write_image(b, flat(130))
     run = CliRunner().invoke
     assert "pEPs     100.000%" in run(main, ["evaluate", a, b]).stdout
+    assert "Remnants 100.000%" in run(main, ["evaluate", a, b]).stdout
     printed = run(main, ["evaluate", a, b, a, "--json"]).stdout
     assert json.loads(printed, parse_constant=pytest.fail) == pytest.approx(PERFECT)
     failed = run(main, ["evaluate", a, missing])

@@ -13,7 +13,8 @@ pCEPs    {pceps:.3%}
 AUC      {auc:.3%}
 PSNR     {psnr:.2f} dB
 MS-SSIM  {ms_ssim:.4f}
-CQM      {cqm:.2f} dB"""
+CQM      {cqm:.2f} dB
+Remnants {remnants:.3%}"""
 
 
 @click.command(
@@ -29,7 +30,8 @@ def command(result: str, truths: tuple[str, ...], as_json: bool) -> None:
     """Score a background against the true one.
 
     Of several truths, the one with the lowest mean error supplies every figure. In JSON, peps,
-    pceps and auc are shares from 0 to 1.
+    pceps, auc and remnants are shares from 0 to 1. A picture is clean if remnants cover under
+    0.05% of it.
     """
     from daskbgi.metrics import evaluate
 
