@@ -8,6 +8,7 @@ import daskbgi
 from daskbgi import synthetic
 from daskbgi.core.frames import RGB, Frame
 from daskbgi.segmentation import auto
+from daskbgi.segmentation.output.destination import journal_of
 from daskbgi.segmentation.output.journal import Journal
 from tests.segmentation.footage import GREY, bars
 
@@ -73,6 +74,11 @@ def test_parts_that_no_longer_fit_are_made_again(clip, tmp_path, stopped, change
     options = {"method": "median", "threshold": 4.0 if change == "threshold" else 3.0}
     daskbgi.foreground(clip, tmp_path / "masks", objects=tmp_path / "o.csv", **options)
     assert stopped[2:] == [0, 1]
+
+
+def test_outputs_with_long_names_keep_their_parts_apart(tmp_path):
+    one, other = (journal_of(tmp_path / f"{'x' * 240}-{day}.mkv") for day in (1, 2))
+    assert one != other and len(one.name) < 100
 
 
 def test_only_a_stretch_and_a_half_is_held_however_long_a_job_is(monkeypatch):

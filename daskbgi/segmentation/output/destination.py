@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -48,7 +49,9 @@ def journal_of(output: Location) -> Place:
     place = _resolved(output)
     if place.is_remote and suffix_of(output) not in VIDEOS:
         return place / journal.SUFFIX
-    return place.parent / f".{place.name[:50]}{journal.SUFFIX}"
+    # The name is cut to fit any file system, and the checksum keeps long names apart.
+    checksum = zlib.crc32(os.fsencode(place.name))
+    return place.parent / f".{place.name[:50]}-{checksum:08x}{journal.SUFFIX}"
 
 
 def check_output(output: Location, inputs: Iterable[str]) -> None:
