@@ -12,7 +12,7 @@ from daskbgi.core.result import LOW_CONFIDENCE
 from daskbgi.history.days import DayPreview
 from daskbgi.history.differences import LEAST_PIXELS, Thing, blemishes, distance, likeness, things
 from daskbgi.history.filling import MARGIN, Transfer
-from daskbgi.history.masks import Region, grown
+from daskbgi.history.masks import Region, grown, shrunk
 from daskbgi.scene.light.transfer import PEDESTAL
 
 # Share of the picture under which a thing is kept out of the latest picture, but not reported.
@@ -187,7 +187,8 @@ def _backdated(
 ) -> Change:
     """Look for a new change on the days that were too poor to be used, such as foggy ones."""
     mask, today = change.region.mask(), day.image.astype(np.float32)
-    for date in reversed(passed):
+    mask &= ~shrunk(mask, 2)  # an outline shows in fog, when colours no longer do
+    for date in reversed(passed if mask.any() else ()):
         thing, ground = (likeness(one, seen(date), mask) for one in (today, seen(change.before)))
         if thing < max(ground, 0) + LIKER:
             break

@@ -8,6 +8,7 @@ import numpy as np
 
 from daskbgi.history.days import FAINT_COLOUR, DayPreview
 from daskbgi.scene.light.kinds import INFRARED, NIGHT
+from daskbgi.scene.light.transfer import PEDESTAL
 
 # Mean level, of 255, below which a picture is dark; and the same as a share of the usual one.
 DARK_LEVEL, DARK_SHARE = 16, 0.25
@@ -23,6 +24,8 @@ HAZY, FOGGY = 0.5, 0.35
 SOFT = 0.85
 # A place is hidden if this share of its detail is left, and a view if this share of its detail is.
 HIDDEN_DETAIL, HIDDEN_SHARE = 0.25, 0.3
+# Share of the picture that such a cover takes up, and the logarithm by which it alters the level.
+HIDDEN_AREA, BLOT = 0.25, 0.2
 # The least level of snow and fog, in every channel.
 WHITE = 160
 # Share of the expected samples that must have been readable.
@@ -212,7 +215,10 @@ def _lost_detail(day: DayPreview, usual: DayPreview) -> Flaw | None:
     if (clarity := day.clarity_beside(usual)) < FOGGY:
         return FOGGED
     hidden = day.busy < HIDDEN_DETAIL * min(clarity, 1) * usual.busy
-    if weights @ hidden < HIDDEN_SHARE:
+    # A cover blots out the plain places too, whereas a bus that leaves takes only its own detail.
+    shade = np.log((day.levels + PEDESTAL) / (usual.levels + PEDESTAL))
+    blotted = (np.abs(shade).max(axis=0) > BLOT) & (day.busy < HIDDEN_DETAIL * usual.clarity)
+    if weights @ hidden < HIDDEN_SHARE or np.mean(hidden | blotted) < HIDDEN_AREA:
         return WEATHER if clarity < HAZY else None
     white = day.levels.min(axis=0) > np.maximum(WHITE, usual.levels.min(axis=0))
     return WEATHER if weights @ (hidden & ~white) < HIDDEN_SHARE / 2 else HIDDEN

@@ -19,6 +19,7 @@ def told(days):
     return [(one["kind"], one["first_seen"], one["days"], one["accepted"]) for one in days.events]
 
 
+@pytest.mark.slow
 def test_a_thing_that_stays_and_then_goes_is_two_events(days):
     days.add(EMPTY, PARKED, lit(PARKED, **CLOUD))
     assert told(days) == [("appeared", day(1), 2, False)] and days.events[0]["pending"]
@@ -108,6 +109,7 @@ def test_events_are_kept_when_old_days_are_deleted(days, also):
     assert len(files) == 3
 
 
+@pytest.mark.slow
 @settings(max_examples=5)
 @given(order=st.permutations(range(6)))
 def test_events_are_the_same_in_whatever_order_the_days_come(tmp_path_factory, order):

@@ -90,6 +90,7 @@ def test_a_change_of_resolution_lets_no_van_in(days, scale):
 
 
 @pytest.mark.parametrize("at_once", [True, False])
+@pytest.mark.slow
 def test_one_good_day_outlasts_any_number_of_dark_ones(days, at_once):
     for images in [[EMPTY, *[DARK] * 20]] if at_once else [[EMPTY], *[[DARK]] * 20]:
         picture = days.add(*images)
@@ -112,6 +113,7 @@ def test_the_night_has_its_own_picture_by_the_same_rules(days):
     assert np.array_equal(days.picture("latest-night.png"), with_van(NIGHT))
 
 
+@pytest.mark.slow
 def test_nights_alone_serve_until_there_is_daylight_and_never_after(days):
     assert np.array_equal(days.add(NIGHT, NIGHT, label="night"), NIGHT) and days.verdict == "ok"
     assert np.array_equal(days.add(EMPTY), EMPTY) and days.verdict == "ok"
@@ -153,6 +155,7 @@ def test_two_places_are_each_filled_from_their_own_day(days):
     assert list(days.notes["leaned_on"]) == [day(0), day(1), day(2)]
 
 
+@pytest.mark.slow
 def test_an_undecided_region_is_filled_for_longer_than_a_change_takes(days):
     days.add(EMPTY)
     picture = days.add(*[lit(PARKED, **CLOUD)] * 9, confidence=UNDECIDED)
@@ -195,6 +198,7 @@ def test_a_new_resolution_is_no_move(days):
     assert days.verdict == "ok"
 
 
+@pytest.mark.slow
 def test_a_covered_lens_is_never_accepted(days):
     days.add(EMPTY)
     assert np.array_equal(days.add(*[COVERED] * 20), EMPTY)
@@ -229,6 +233,7 @@ def test_a_lost_picture_is_made_again_and_a_rotten_day_passed_over(days):
     assert np.array_equal(days.add(), OTHER_VIEW)
 
 
+@pytest.mark.slow
 @settings(max_examples=6)
 @given(order=st.permutations(range(5)))
 def test_the_order_of_a_backfill_makes_no_difference(tmp_path_factory, order):

@@ -49,6 +49,7 @@ def test_one_bad_day_is_reported_and_spoils_nothing(days, image, facts, status):
 
 
 @each_fault
+@pytest.mark.slow
 def test_a_fault_shows_with_its_first_day_for_as_long_as_it_lasts(days, image, facts, status):
     days.add(EMPTY)
     days.add(*[image] * 4, **facts)
