@@ -13,9 +13,10 @@ from daskbgi.core.sampling import Request
 from daskbgi.engine import graphs
 from daskbgi.engine.graphs import Surveyed
 from daskbgi.engine.hand_held import aligned
-from daskbgi.engine.samples import Sampler
+from daskbgi.engine.samples import Sampler, Samples
 from daskbgi.engine.session import Session, task
 from daskbgi.engine.windows import window_graph
+from daskbgi.methods.auto.rounds import in_lulls
 from daskbgi.methods.closer import CloserLook, Inset, plan, set_in
 from daskbgi.methods.contract import Blend, Method, Picture, stack
 from daskbgi.scene import Relit
@@ -48,11 +49,15 @@ class Driver:
         self, request: Request, *, adaptive: bool, states: bool
     ) -> tuple[Surveyed, list[Delayed]]:
         """Return what was seen, and the held Picture of the best lighting state or of each."""
-        view = self._look(request)
+        samples = self.sampler.take(request)
+        if adaptive and self.method.previews and request.places is not None:
+            missed = in_lulls(self.sampler.recording.lulls(), samples.clip.places)
+            samples = self.sampler.take(missed) if missed else samples
+        view = self._look(samples)
         if self.method.previews:
             decision = self._decide(view, 0)
             while adaptive and decision.more and self.sampler.rounds < MOST_ROUNDS:
-                view = self._look(decision.more)
+                view = self._look(self.sampler.take(decision.more))
                 decision = self._decide(view, 0)
             pictures = [self._compose(view, decision)]
         else:
@@ -61,8 +66,7 @@ class Driver:
             pictures += [self._picture(view, n) for n in range(1, view.scene.states.max() + 1)]
         return view, pictures
 
-    def _look(self, request: Request) -> Surveyed:
-        samples = self.sampler.take(request)
+    def _look(self, samples: Samples) -> Surveyed:
         try:
             scene, previews = self.session.hold("survey", list(graphs.survey_graph(samples)))
         except InputError as error:

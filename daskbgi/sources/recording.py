@@ -96,6 +96,13 @@ class Recording(ABC):
     def spoiled(self, requests: Sequence[Request], problems: Sequence[Problem]) -> float:
         """Estimate the share of ``footage`` that is unreadable, from what reading those met."""
 
+    def lulls(self) -> Array:
+        """Return the first and last place of each known stretch between events: (lulls, 2).
+
+        Those in which the scene is likeliest to be different come first.
+        """
+        return np.empty((0, 2))
+
     def name_at(self, time: float) -> str | None:
         """Return the name of the frame at so many seconds, if frames have names of their own."""
         return None

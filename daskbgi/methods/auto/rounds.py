@@ -42,6 +42,12 @@ EVEN = 2
 ENOUGH_SAMPLES = 100
 # A light with fewer samples than this, and under half of all, gets more whatever they show.
 SCARCE = 12
+# A lull between two events gets this many samples if it holds fewer than two, since a single one
+# could be a passer-by. Only this many lulls do, the likeliest first, and none shorter than this
+# share of the footage, as those are mostly pauses within one event.
+IN_LULL = 3
+LULLS = 4
+SHORTEST_LULL = 0.002
 
 
 def want(footage: Footage, samples: int | None, params: AutoParams) -> Request:
@@ -51,6 +57,19 @@ def want(footage: Footage, samples: int | None, params: AutoParams) -> Request:
     request = spread(footage, samples or min(affordable, useful, MOST))
     tiny = footage.frames * footage.rows * footage.columns < TINY_PIXELS
     return replace(request, slack=0) if tiny else request
+
+
+def in_lulls(lulls: Array, places: Array) -> Request | None:
+    """Ask for frames in the ``lulls`` (lulls, 2) that the samples at ``places`` have missed."""
+    lengths = lulls[:, 1] - lulls[:, 0]
+    held = np.diff(np.searchsorted(places, lulls), axis=1)[:, 0]
+    missed = np.flatnonzero((held < 2) & (lengths >= SHORTEST_LULL))
+    if not len(missed):
+        return None
+    missed = missed[:LULLS]
+    steps = lengths[missed, None] / (IN_LULL + 1)
+    wanted = lulls[missed, :1] + steps * np.arange(1, IN_LULL + 1)
+    return Request(tuple(np.sort(wanted, axis=None).tolist()), float(steps.min()) / 4)
 
 
 def undecided(found: Patches, regret: Array, seen: Array) -> Array:

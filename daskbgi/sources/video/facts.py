@@ -80,6 +80,8 @@ class VideoFacts:
         The frames before and after each pause in the recording.
     flaw, lost
         What is wrong with the file, such as being cut short, and the seconds known to be missing.
+    activity
+        How many bytes its frames take over time, if that was asked for and an index tells it.
     """
 
     timing: Timing
@@ -91,6 +93,7 @@ class VideoFacts:
     gaps: tuple[tuple[float, float], ...] = ()
     flaw: str | None = None
     lost: float = 0.0
+    activity: Array | None = None
 
     @property
     def length(self) -> float:

@@ -88,8 +88,12 @@ class FileShare:
 
     def place_at(self, time: float) -> float:
         """Return the place in the recording of one of its own times."""
-        share = np.interp(time, self.spans.flat, self.played.flat) / (self.played[-1, 1] or 1)
-        return float(self.places[0] + share * (self.places[1] - self.places[0]))
+        return float(self.places_at(np.asarray(time)))
+
+    def places_at(self, times: Array) -> Array:
+        """Return the places of many such times."""
+        shares = np.interp(times, self.spans.flat, self.played.flat) / (self.played[-1, 1] or 1)
+        return self.places[0] + shares * (self.places[1] - self.places[0])
 
     def wants(self, order: Order) -> list[Want]:
         """Work out which frames serve ``order``."""

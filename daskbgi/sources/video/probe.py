@@ -15,6 +15,7 @@ from daskbgi.core.clock_face import timecode
 from daskbgi.core.errors import Unreadable
 from daskbgi.core.frames import Array
 from daskbgi.core.sampling import ASSUMED_RATE
+from daskbgi.sources.video.activity import activity_of
 from daskbgi.sources.video.demuxer import RAW_FORMATS, STREAM_FORMATS, Demuxer
 from daskbgi.sources.video.facts import GAP_SECONDS, REORDER, Timing, VideoFacts
 
@@ -38,10 +39,13 @@ class _Row(NamedTuple):
     size: int
 
 
-def probe(demuxer: Demuxer) -> VideoFacts:
-    """Describe an open file, and set its timing."""
+def probe(demuxer: Demuxer, listed: int = 0) -> VideoFacts:
+    """Describe an open file, and set its timing.
+
+    Its activity is noted too if ``listed`` allows for looking up the sizes of some frames.
+    """
     demuxer.rewind()
-    clip = _from_index(demuxer) or _from_packets(demuxer)
+    clip = _from_index(demuxer, listed) or _from_packets(demuxer)
     clip = replace(clip, timing=clip.timing._replace(x264=_x264_build(demuxer)))
     demuxer.timing = clip.timing
     return clip if clip.flaw else _with_shortfall(demuxer, clip)
@@ -65,7 +69,7 @@ def _rows(demuxer: Demuxer) -> Iterator[_Row]:
             yield _Row(stamp, packet.duration, packet.is_keyframe, positions[0], packet.size)
 
 
-def _from_index(demuxer: Demuxer) -> VideoFacts | None:
+def _from_index(demuxer: Demuxer, listed_singly: int) -> VideoFacts | None:
     """Describe an MP4, MOV or AVI file from its index, if that lists every frame."""
     stream, tick = demuxer.stream, demuxer.tick
     entries = stream.index_entries
@@ -105,6 +109,8 @@ def _from_index(demuxer: Demuxer) -> VideoFacts | None:
     step = _usual([time_of(index + 1) - time_of(index) for index in some])
     timing = Timing("dts" if demuxer.format == "avi" else "pts", zero, step)
     clip = _describe(timing, count, keys, np.array([time_of(index) for index in keys]), time_of)
+    if listed_singly:
+        clip = replace(clip, activity=activity_of(entries, count, keys, time_of, listed_singly))
     hidden = round((zero - first.stamp) * tick / step)
     return replace(clip, frames=max(count - keys[0] - hidden, 1), flaw=flaw, lost=missing * step)
 

@@ -8,11 +8,13 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from daskbgi.core.frames import Array
 from daskbgi.core.sampling import Footage, Request
 from daskbgi.io.locations import shown
 from daskbgi.sources.clock import Moment
 from daskbgi.sources.files import Segment
 from daskbgi.sources.recording import Job, Problem, Recording, job_count, share_out, spares_among
+from daskbgi.sources.video.activity import lulls_in
 from daskbgi.sources.video.jobs import FileShare, Order, Visit, read_videos
 from daskbgi.sources.video.timeline import Timeline
 from daskbgi.sources.video.wants import KEY_COST, Latitude, cost, runs
@@ -64,6 +66,15 @@ class Videos(Recording):
             Job(read_videos, (_joined(share), self.timeline.strict, self.scale))
             for share in share_out(visits, costs, count)
         ]
+
+    def lulls(self) -> Array:
+        beats = []
+        for part in map(self._part, range(self.files)):
+            if (own := part.clip.activity) is None:
+                return super().lulls()
+            own = own[(own[:, 0] >= part.limits[0]) & (own[:, 1] <= part.limits[1])]
+            beats.append(np.c_[part.places_at(own[:, :2]), own[:, 2]])
+        return lulls_in(np.concatenate(beats))
 
     def spoiled(self, requests: Sequence[Request], problems: Sequence[Problem]) -> float:
         found = defaultdict(list)
@@ -197,7 +208,7 @@ class Videos(Recording):
 
 def _light(part: FileShare) -> FileShare:
     """Leave out the list of keyframes, which a job does not need."""
-    return replace(part, clip=replace(part.clip, keys=None, packets=None))
+    return replace(part, clip=replace(part.clip, keys=None, packets=None, activity=None))
 
 
 def _joined(visits: list[Visit]) -> tuple[Visit, ...]:

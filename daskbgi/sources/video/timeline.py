@@ -15,6 +15,7 @@ from daskbgi.io.locations import is_url, shown
 from daskbgi.sources import clock
 from daskbgi.sources.files import Segment
 from daskbgi.sources.recording import Problem, nothing_readable
+from daskbgi.sources.video.activity import LISTED_FRAMES
 from daskbgi.sources.video.demuxer import Demuxer, open_video
 from daskbgi.sources.video.facts import UNKNOWN, VideoFacts
 from daskbgi.sources.video.jobs import FileShare
@@ -129,12 +130,12 @@ class Timeline:
             url, size, float(self.starts[index]), float(self.rooms[index]), window, clip
         )
 
-    def _probe(self, file: Segment) -> VideoFacts | None:
+    def _probe(self, file: Segment, listed: int = 0) -> VideoFacts | None:
         url = file.url
         if url not in self.clips and url not in self.bad:
             try:
                 with open_video(url, file.size) as demuxer:
-                    clip = probe(demuxer)
+                    clip = probe(demuxer, listed)
                     if not self.clips:
                         frame, self.strict = _first_picture(demuxer, clip)
                         self.size, self.scale, self.tags = appearance(frame, demuxer.stream)
@@ -149,9 +150,10 @@ class Timeline:
         for index in np.flatnonzero(sizes == 0).tolist():
             self.bad[files[index].url] = Problem(shown(files[index].url), "the file is empty")
         few = len(files) <= FEW_FILES
+        listed = LISTED_FRAMES // len(files) if few and files else 0
         models: list[int] = []
         for part in np.array_split(np.arange(len(files)), max(len(files), 1) if few else MODELS):
-            models += islice((i for i in part.tolist() if self._probe(files[i])), 1)
+            models += islice((i for i in part.tolist() if self._probe(files[i], listed)), 1)
         known = np.array([self.clips[files[index].url].length for index in models])
         lengths = np.zeros(len(files))
         if models and not few:
