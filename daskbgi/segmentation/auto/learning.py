@@ -18,6 +18,8 @@ ROUNDS = 2
 WIDER = 2.0
 # Levels beyond which a guessed standard deviation is that of a crowd, and not of the scenery.
 WILDEST = 20.0
+# Samples under which a slow object cannot be told from restless scenery.
+FEW = 8
 # The variance of each tone, for a variance of 1 in R, G and B. Most variation is of brightness.
 TONE_SHARES = np.array([0.7, 0.1, 0.1], np.float32)[:, None, None]
 
@@ -73,6 +75,8 @@ def _restlessness(levels: Array) -> Array:
 
     Water and leaves do both. A standing object does only the first.
     """
+    if len(levels) < FEW:
+        return np.zeros_like(levels[0])
     strays, steps = np.square(levels), np.square(levels - np.roll(levels, 1, axis=0))
     stray, step = (np.sort(squares, axis=0)[(len(levels) - 1) // 2] for squares in (strays, steps))
     return np.minimum(np.minimum(2 * stray, step / 2), WILDEST**2)

@@ -23,7 +23,9 @@ DENSE, MARGIN = 4, 8
 # Times the threshold by which a pixel stands out from all that stirs around it, such as leaves.
 CLEAR = 4 / 3
 # Times its usual variance that a gust may add to a pattern that moves.
-GUST = 2.0
+GUST = 6.0
+# Share of the picture that is taken to be calm.
+CALM = 0.2
 # Times the threshold at which a pixel needs no support from those around it.
 STARK = 4.0
 # Pixels that stand out clearly, which an object needs.
@@ -92,7 +94,10 @@ class Scenery:
         self._texture = Texture(detail, energy, noise + FAINT**2, tint)
         stir = mean((covariance[:3] * WORTH**2).sum(axis=0), 1, 3, 9)
         # Where a pattern moves, as leaves do against the sky, a gust can swap light and dark.
-        stir += GUST * np.minimum(stir, 2 * mean(energy, 3, 9))
+        # The sensor's noise, which the calmest places show, is no such movement.
+        dimness = np.exp(-2 * mean(background[0], 1, 3, 9))
+        moving = np.maximum(stir - 2 * np.quantile((stir / dimness)[::4, ::4], CALM) * dimness, 0)
+        stir += GUST * np.minimum(moving, 2 * mean(energy, 3, 9))
         self._stir = (stir + floor[0]) * np.float32(threshold**2)
 
     def find(self, picture: Array, light: Light, *, final: bool = True) -> Finding:
