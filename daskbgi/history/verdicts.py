@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from daskbgi.core.frames import Array
 from daskbgi.history.days import FAINT_COLOUR, DayPreview
 from daskbgi.scene.light.kinds import INFRARED, NIGHT
 from daskbgi.scene.light.transfer import PEDESTAL
@@ -26,6 +27,8 @@ SOFT = 0.85
 HIDDEN_DETAIL, HIDDEN_SHARE = 0.25, 0.3
 # Share of the picture that such a cover takes up, and the logarithm by which it alters the level.
 HIDDEN_AREA, BLOT = 0.25, 0.2
+# Logarithm by which a dark cover, but no storm cloud, darkens a part of the picture.
+BLACKOUT = 1.0
 # The least level of snow and fog, in every channel.
 WHITE = 160
 # Share of the expected samples that must have been readable.
@@ -200,24 +203,33 @@ def _other_light(day: DayPreview, usual: DayPreview) -> Flaw | None:
 
 def _decline(day: DayPreview, usual: DayPreview, nights: bool) -> Flaw | None:
     """Say in what way a day is clearly worse than the usual one, if it is."""
+    if flaw := _lost_detail(day, usual, nights):
+        return flaw
     if not nights and day.brightness < DIM_SHARE * usual.brightness:
         return DIM
-    if flaw := _lost_detail(day, usual):
-        return flaw
     return UNSURE if day.confidence.mean() < UNSURE_SHARE * usual.confidence.mean() else None
 
 
-def _lost_detail(day: DayPreview, usual: DayPreview) -> Flaw | None:
+def _is_blacked_out(shade: Array, blank: Array) -> bool:
+    """Find a dark cover even over the sky, where there is no detail to lose."""
+    darker = np.quantile(shade.max(axis=0), 0.8) - shade.max(axis=0)
+    return bool(np.mean(blank & (darker > BLACKOUT)) > HIDDEN_SHARE)
+
+
+def _lost_detail(day: DayPreview, usual: DayPreview, nights: bool) -> Flaw | None:
     """Compare the detail cell by cell. Each counts by how much it usually has."""
     weights = usual.busy / (usual.busy.sum() + 1e-6)
+    shade = np.log((day.levels + PEDESTAL) / (usual.levels + PEDESTAL))
+    blank = day.busy < HIDDEN_DETAIL * usual.clarity
+    if not nights and _is_blacked_out(shade, blank):
+        return HIDDEN
     if weights @ (day.sharpness < SOFT * usual.sharpness) > 3 / 4:
         return BLURRED
     if (clarity := day.clarity_beside(usual)) < FOGGY:
         return FOGGED
     hidden = day.busy < HIDDEN_DETAIL * min(clarity, 1) * usual.busy
     # A cover blots out the plain places too, whereas a bus that leaves takes only its own detail.
-    shade = np.log((day.levels + PEDESTAL) / (usual.levels + PEDESTAL))
-    blotted = (np.abs(shade).max(axis=0) > BLOT) & (day.busy < HIDDEN_DETAIL * usual.clarity)
+    blotted = blank & (np.abs(shade).max(axis=0) > BLOT)
     if weights @ hidden < HIDDEN_SHARE or np.mean(hidden | blotted) < HIDDEN_AREA:
         return WEATHER if clarity < HAZY else None
     white = day.levels.min(axis=0) > np.maximum(WHITE, usual.levels.min(axis=0))

@@ -28,6 +28,7 @@ FAULTS = {
     "covered": (COVERED, {}, "covered"),
     "no signal": (STATIC, {}, "covered"),
     "half covered": (HALF_COVERED, {}, "poor"),
+    "sky covered": (np.concatenate([COVERED[:55] // 9, EMPTY[55:]]), {}, "poor"),
     "blurred": (BLURRED, {}, "poor"),
     "fog": (FOG, {}, "poor"),
     "infrared": (INFRARED, {"label": "infrared"}, "poor"),
