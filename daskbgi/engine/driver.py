@@ -55,10 +55,10 @@ class Driver:
             samples = self.sampler.take(missed) if missed else samples
         view = self._look(samples)
         if self.method.previews:
-            decision = self._decide(view, 0)
-            while adaptive and decision.more and self.sampler.rounds < MOST_ROUNDS:
+            decision = self._decide(view, 0, last=not adaptive)
+            while decision.more:
                 view = self._look(self.sampler.take(decision.more))
-                decision = self._decide(view, 0)
+                decision = self._decide(view, 0, last=self.sampler.rounds >= MOST_ROUNDS)
             pictures = [self._compose(view, decision)]
         else:
             pictures = [self._picture(view, 0)]
@@ -74,10 +74,12 @@ class Driver:
         view = Surveyed(samples, self.session.fetch("survey", [scene])[0], previews)
         return aligned(self.session, view)
 
-    def _decide(self, view: Surveyed, state: int) -> Decision:
-        delayed = graphs.blend_graph(view, state, self.method, self.params)
+    def _decide(self, view: Surveyed, state: int, last: bool = True) -> Decision:
+        delayed = graphs.blend_graph(view, state, self.method, self.params, last)
         blend, gain, relit = self.session.hold("analyse", delayed)
-        verdict = task(_verdict, blend, relit, factor=view.samples.layout.factor)
+        verdict = task(
+            _verdict, blend, relit, factor=view.samples.layout.factor, last=last, main=state == 0
+        )
         return Decision(blend, gain, relit, *self.session.fetch("analyse", [verdict])[0])
 
     def _compose(self, view: Surveyed, decision: Decision) -> Delayed:
@@ -96,9 +98,10 @@ class Driver:
         return self.session.hold("analyse", [task(_label_all, delayed, keep=keep)])[0]
 
 
-def _verdict(blend: Blend, relit: Relit, factor: int) -> tuple[Any, ...]:
+def _verdict(blend: Blend, relit: Relit, factor: int, last: bool, main: bool) -> tuple[Any, ...]:
     used = blend.weights.max(axis=(1, 2)) > 0
-    return used, blend.choices, blend.more, plan(blend, relit.trust, factor)
+    closer = plan(blend if main else replace(blend, doubt=None), relit.trust, factor)
+    return used, blend.choices, None if last else blend.more, closer
 
 
 def _whole(bands: list[Picture], insets: list[Inset], choices: Choices) -> Picture:

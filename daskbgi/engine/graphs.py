@@ -58,7 +58,9 @@ def _analyse(band: Band, params: Any, method: Method) -> Any:
     return method.analyse(band.tile(), params)
 
 
-def blend_graph(view: Surveyed, state: int, method: Method, params: Any) -> list[Delayed]:
+def blend_graph(
+    view: Surveyed, state: int, method: Method, params: Any, last: bool
+) -> list[Delayed]:
     """Return a preview method's delayed Blend of a lighting state, its gain and the Relit."""
     clip, layout = view.samples.clip, view.samples.layout
     relit = task(relight, view.previews, scene=view.scene, state=state)
@@ -68,17 +70,21 @@ def blend_graph(view: Surveyed, state: int, method: Method, params: Any) -> list
     candidates = []
     for top in range(0, rows, height):
         own = range(top, min(top + height, rows))
-        tile = task(_cut, relit, clip=clip, own=own, margin=params.block, factor=layout.factor)
+        tile = task(
+            _cut, relit, clip=clip, own=own, margin=params.block, factor=layout.factor, last=last
+        )
         candidates.append(task(method.analyse, tile, params))
     blend = task(method.reconstruct, candidates, clip, params)
     return [blend, task(_gain, blend, view.previews, relit), relit]
 
 
-def _cut(relit: Relit, clip: Clip, own: range, margin: int, factor: int) -> Any:
+def _cut(relit: Relit, clip: Clip, own: range, margin: int, factor: int, last: bool) -> Any:
     images, trust, usual = relit
     top = max(own.start - margin, 0)
     rows = slice(own.start - top, own.stop - top)
-    return PreviewTile(clip, images[:, :, top : own.stop + margin], rows, trust, factor, usual)
+    return PreviewTile(
+        clip, images[:, :, top : own.stop + margin], rows, trust, factor, usual, last
+    )
 
 
 def _gain(blend: Blend, previews: Array, relit: Relit) -> Array | None:

@@ -15,6 +15,9 @@ from daskbgi.scene import spans
 from daskbgi.sources import Recording
 from daskbgi.sources.clock import parse
 
+# The uncertain share of a picture from which a result warns.
+MUCH_UNCERTAIN = 0.1
+
 
 def result_of(
     pictures: list[Picture], info: dict[str, Any], evidence: Evidence | None, **footage: Any
@@ -28,6 +31,12 @@ def result_of(
         "mean": round(float(confidence.mean()), 4),
         "low_share": round(float((confidence < LOW_CONFIDENCE).mean()), 4),
     }
+    warnings = list(info["warnings"])
+    if sureness["low_share"] > MUCH_UNCERTAIN:
+        warnings.append(
+            f"{sureness['low_share']:.0%} of the picture is uncertain, and things may be left "
+            "there: it was rarely seen empty. Footage from a longer or quieter time would help."
+        )
     each = [
         Result(
             picture.image,
@@ -40,7 +49,12 @@ def result_of(
         )
         for picture, state in zip(pictures, info["states"], strict=False)
     ]
-    return replace(each[0], states=each, info=info | {"confidence": sureness}, evidence=evidence)
+    return replace(
+        each[0],
+        states=each,
+        info=info | {"confidence": sureness, "warnings": warnings},
+        evidence=evidence,
+    )
 
 
 def checked(picture: Picture, size: tuple[int, int]) -> Picture:

@@ -10,11 +10,12 @@ from daskbgi.core.regions import Box, boxes, widened
 from daskbgi.methods.blocks import enlarge
 from daskbgi.methods.contract import Blend, Clip, Method, Picture, PreviewTile
 from daskbgi.methods.edges import smoother
-from daskbgi.methods.mixing import PEDESTAL, mix
-from daskbgi.scene.cells import spread
+from daskbgi.methods.mixing import PEDESTAL, mix, taking_part
 
-SHARE = 0.2  # of the frame's pixels that windows analyse at most
-MOST_PIXELS = 420_000  # and that many at most, which bounds the time for any frame
+# Pixels that windows analyse at most, in a frame of 1080p or more. Smaller frames lose less in
+# their previews and have to be done sooner, so theirs fall with the square of their size.
+MOST_PIXELS = 420_000
+FULL_HD = 1080 * 1920
 MOST_WINDOWS = 64  # as each has a fixed cost
 SIDE = 240  # analysed pixels along a window at most, margins aside
 MARGIN = 14  # analysed pixels of surroundings
@@ -47,7 +48,7 @@ def plan(blend: Blend, trust: Array, factor: int) -> CloserLook:
     if blend.doubt is None or factor < LEAST_FACTOR:
         return CloserLook(trust > 0, [], 1)
     doubt, chosen = blend.doubt, []
-    budget = min(MOST_PIXELS, SHARE * doubt.size * factor**2)
+    budget = MOST_PIXELS * min(1, doubt.size * factor**2 / FULL_HD) ** 2
     for scale in (1, 2):
         step = factor // scale
         margin = -(-MARGIN // step)
@@ -58,11 +59,7 @@ def plan(blend: Blend, trust: Array, factor: int) -> CloserLook:
         if (spent <= budget).all():
             break
         chosen = chosen[: np.searchsorted(spent, budget)]
-    usable = np.flatnonzero(trust > 0)
-    backs = blend.weights[usable][:, doubt > 0] > 0
-    rare = np.argsort(backs @ (1 / np.square(backs.sum(axis=0) + 1.0)))[-SAMPLES // 8 :]
-    samples = np.zeros(len(trust), bool)
-    samples[usable[np.union1d(spread(len(usable), SAMPLES - len(rare)), rare)]] = True
+    samples = np.isin(np.arange(len(trust)), taking_part(trust, blend.weights, SAMPLES))
     return CloserLook(samples, chosen, scale)
 
 

@@ -64,6 +64,8 @@ class PreviewTile:
     usual
         If the light keeps changing, the whole picture (3, rows, columns) whose light the samples
         were given: their median, cleared of what stood in it.
+    last
+        Whether no more samples will be read, whatever the Blend asks for.
     """
 
     clip: Clip
@@ -72,6 +74,7 @@ class PreviewTile:
     trust: Array
     factor: int
     usual: Array | None = None
+    last: bool = True
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from daskbgi.core.filters import dilate, gap
+from daskbgi.core.filters import dilate, gap, slopes
 from daskbgi.core.frames import Array
 from daskbgi.core.regions import regions, rims
 from daskbgi.methods.candidates import Candidates, difference
 
 # Levels of difference at which an outline counts half.
 FAINT = 6.0
+# What an edge near the rim of a region counts for, beside a step across it.
+EDGES = 0.3
 
 # Steps (rows, columns) to the neighbours above, on the right, below and on the left.
 SIDES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
@@ -85,4 +87,9 @@ def smoother(trial: Array, picture: Array) -> Array:
         for each in (picture, trial)
     )
     votes = (np.subtract(old, new, dtype=np.float32) / (apart.take(inside) + FAINT)).clip(-1, 1)
-    return (np.bincount(numbers.take(last), votes, numbers.max() + 1) > 0)[numbers]
+    steps = np.bincount(numbers.take(last), votes, numbers.max() + 1)
+    # A soft or ragged rim says little, but the edges just inside it do.
+    old, new = slopes(np.array([picture, trial])).max(axis=0).astype(np.float32)
+    votes = ((old - new) / (dilate(apart) + np.float32(FAINT))).clip(-1, 1)
+    edges = np.bincount(numbers.ravel(), (votes * dilate(dilate(dilate(~grown)))).ravel())
+    return (steps + EDGES * edges > 0)[numbers]

@@ -7,6 +7,7 @@ import numpy as np
 from daskbgi.core.frames import Array, Colour, full_size, to_bytes, to_float_rgb
 from daskbgi.methods.blocks import enlarge
 from daskbgi.methods.contract import Picture
+from daskbgi.scene.cells import spread
 
 # Levels added before a brightness ratio is taken, so that rounding in dark pixels cannot blow up.
 PEDESTAL = 8.0
@@ -19,6 +20,16 @@ OWN_EXPOSURE = 0.03
 ONE_LIGHT = 0.8
 # Values converted to float at a time: few enough to stay in the processor's cache.
 WORK_SIZE = 1 << 17
+
+
+def taking_part(trust: Array, weights: Array, most: int) -> Array:
+    """Thin the trusted samples out evenly, but keep the few that back a picture's rarest parts."""
+    usable = np.flatnonzero(trust > 0)
+    if len(usable) <= most:
+        return usable
+    backs = weights[usable, ::2, ::2] > 0
+    rare = np.argsort(np.tensordot(backs, 1 / np.square(backs.sum(axis=0) + 1.0)))[-most // 6 :]
+    return usable[np.union1d(spread(len(usable), most - len(rare)), rare)]
 
 
 def lighting_gain(weights: Array, raw: Array, relit: Array, trust: Array) -> Array | None:
@@ -91,9 +102,9 @@ def mix(
         for plane, sums in zip(planes, moments, strict=True):
             _accumulate(sums, plane, shares)
     image = to_float_rgb([mean for mean, _ in moments], colour)
-    spread = full_size([np.maximum(square - mean * mean, 0) for mean, square in moments])
+    scatter = full_size([np.maximum(square - mean * mean, 0) for mean, square in moments])
     # Noise in luma and in chroma is close to independent.
-    variance = spread.reshape(3, -1).T @ np.square(colour.transform()[0]).T
+    variance = scatter.reshape(3, -1).T @ np.square(colour.transform()[0]).T
     if gain is not None:
         image += PEDESTAL
         image *= enlarge(gain, factor, *image.shape[1:])

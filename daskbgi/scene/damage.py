@@ -11,6 +11,7 @@ ROWS = 4  # in a band: about a row of macroblocks, in a small picture
 LOST = 0.2  # share of the usual change from row to row that a guessed band stays under
 PLAIN = 1.5  # levels of usual change from row to row under which a band has nothing to lose
 FLAT = 0.6  # levels of change from row to row that compression alone leaves
+BLACK = 25  # level under which the bottom of a picture may just be unlit
 USUAL = 32  # samples from which the usual change is taken
 
 
@@ -31,6 +32,7 @@ def damaged(previews: Array) -> Array:
     intact = np.quantile(kept.mean(axis=2), 0.9, axis=1)[:, None, None]
     flat = change < np.clip(LOST * usual, FLAT, PLAIN)
     lost = flat & (usual > PLAIN) & (kept < LOST * intact)
+    lost &= (green[:, -1].mean(axis=1) > BLACK)[:, None, None]
     guessed = np.logical_and.accumulate(flat.all(axis=2)[:, ::-1], axis=1)[:, ::-1]
     found = (lost & guessed[..., None]).any(axis=1).sum(axis=1) >= PARTS - 1
     # On a plain ground, the detail goes when the animals do.

@@ -1,6 +1,6 @@
 """From the candidates of all tiles to a Blend."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +14,11 @@ from daskbgi.methods.auto.choice import choose
 from daskbgi.methods.auto.confidence import confidence, judged, lead_of
 from daskbgi.methods.auto.params import AutoParams
 from daskbgi.methods.auto.pixels.contest import ALIKE
-from daskbgi.methods.auto.pixels.refinement import MARGIN, outlined, refine, taking_part
+from daskbgi.methods.auto.pixels.refinement import MARGIN, MOST_SAMPLES, outlined, refine
 from daskbgi.methods.auto.rounds import more, undecided
 from daskbgi.methods.blocks import enlarge, join, split
 from daskbgi.methods.contract import Blend, Clip, PreviewTile
+from daskbgi.methods.mixing import taking_part
 
 # The confidence under which a pixel is judged on its own, and under which it is then looked at in
 # the full-size samples.
@@ -61,26 +62,33 @@ def reconstruct(tiles: list[tuple[PreviewTile, Patches]], clip: Clip, params: Au
     previews = np.concatenate([tile.images[:, :, tile.rows] for tile, _ in tiles], axis=2)
     tile = tiles[0][0]
     first = first_look(previews, tile.trust, found, tile.usual)
-    agreed, sureness, doubt = first.agreed, first.confidence, None
-    some = taking_part(tile.trust, agreed.weights)
-    if tile.usual is None and len(some) > 1 and min(sureness.shape) >= MARGIN:
-        # Shrinking averages noise away, but also the contrast of whatever is small.
-        marks = outlined(previews[some], first.picture, ALIKE / (2 if tile.factor > 2 else 1))
-        marks &= ~first.stirs
-        asked = dilate(dilate((sureness < DOUBT) & ~first.stirs | marks))
-        picture, odds = refine(previews[some], tile.trust[some], first.picture, sureness, asked)
-        if not np.array_equal(picture, first.picture):
-            agreed = agreement(previews, tile.trust, picture, first.tolerance)
-        sureness = judged(sureness, odds, agreed)
-        doubt = np.maximum(marks / 2, (1 - sureness) * (sureness < CLOSER) * ~first.stirs)
-    seen = split(agreed.seen[None], params.block)[:, :, 0]
-    chosen = first.regret.argmin(axis=2)
+    seen = split(first.agreed.seen[None], params.block)[:, :, 0]
     # Under a changing light no two samples agree, and more of them would not either.
-    open_ = undecided(found, first.regret, seen) * (tile.usual is None)
-    return Blend(
-        agreed.weights,
-        sureness,
-        Choices(params.block * tile.factor, np.moveaxis(found.labels, 2, 0), chosen),
-        more(clip, open_, found.labels, tile.trust),
-        doubt,
+    unsettled = undecided(found, first.regret, seen) * (tile.usual is None)
+    labels, chosen = np.moveaxis(found.labels, 2, 0), first.regret.argmin(axis=2)
+    blend = Blend(
+        first.agreed.weights,
+        first.confidence,
+        Choices(params.block * tile.factor, labels, chosen),
+        None if tile.last else more(clip, unsettled, found.labels, tile.trust),
     )
+    if blend.more or tile.usual is not None:
+        return blend
+    return _mended(blend, first, previews, tile)
+
+
+def _mended(blend: Blend, first: FirstLook, previews: Array, tile: PreviewTile) -> Blend:
+    """Judge the doubtful pixels one by one, and say where a closer look may find more."""
+    some, agreed = taking_part(tile.trust, blend.weights, MOST_SAMPLES), first.agreed
+    if len(some) < 2 or min(blend.confidence.shape) < MARGIN:
+        return blend
+    # Shrinking averages noise away, but also the contrast of whatever is small.
+    images, alike = previews[some], ALIKE / (2 if tile.factor > 2 else 1)
+    marks = outlined(images, first.picture, alike) & ~first.stirs
+    asked = dilate(dilate((blend.confidence < DOUBT) & ~first.stirs | marks))
+    picture, odds = refine(images, tile.trust[some], first.picture, blend.confidence, asked)
+    if not np.array_equal(picture, first.picture):
+        agreed = agreement(previews, tile.trust, picture, first.tolerance)
+    sureness = judged(blend.confidence, odds, agreed)
+    doubt = np.maximum(marks / 2, (1 - sureness) * (sureness < CLOSER) * ~first.stirs)
+    return replace(blend, weights=agreed.weights, confidence=sureness, doubt=doubt)

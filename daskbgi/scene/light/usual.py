@@ -7,7 +7,7 @@ some other time lacks.
 
 import numpy as np
 
-from daskbgi.core.filters import dilate, gap, median, slopes
+from daskbgi.core.filters import dilate, gap, slopes
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.core.regions import regions, rims
 from daskbgi.scene.cells import CELL, blur, spread
@@ -20,7 +20,7 @@ LEVELS = (
     45,
     75,
 )  # of difference at which regions are cut out, as things and light both vary
-CLOSED = 0.25  # mean outline along a region's border, from -1 to 1, that marks a thing
+CLOSED = 0.28  # mean outline along a region's border, from -1 to 1, that marks a thing
 LARGE = 2.0  # what is added to that for a region as large as the picture, as light covers much
 CHANCE = 6.0  # pixels of outline that light alone gives a small region
 FAINT = 6.0  # levels of difference at which an outline counts half

@@ -10,7 +10,7 @@ from daskbgi.scene.light.transfer import PEDESTAL, fit
 
 PROBES = 12  # samples on which the light is judged
 STEADY = 0.06  # share of the cells that repeat exactly under steady light, even behind a crowd
-EXPLAINED = 0.15  # logarithm within which a change of light explains nine tenths of a picture
+EXPLAINED = 0.2  # logarithm within which a change of light explains nine tenths of a picture
 HAZY = 0.7  # share of a state's best detail under which a sample is foggy, wet or dim
 ODD = 1.8  # times the usual distance from the typical light that marks twilight
 NEAR = 0.08  # logarithm of a distance that is never odd
@@ -32,7 +32,7 @@ def is_uneven(previews: Array, gains: Array, matched: Array) -> bool:
         or max(np.median(repeating(one, one)[pairs]) for one in (levels, even)) > STEADY
     ):
         return False
-    _, missed = fit(previews[some], median(previews[some]), matched[some])
+    _, missed = fit(previews[some], median(previews[some]), matched[some], sure=True)
     return bool(np.median(np.quantile(missed, 0.9, axis=(1, 2))) < EXPLAINED)
 
 

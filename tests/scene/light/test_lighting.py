@@ -24,7 +24,7 @@ def after(moment, light):
 
 def test_constant_light_is_left_alone():
     previews, times = film([view()] * 16, crowd=0.4)
-    relit, trust = relight(previews, survey(previews, times), 0)
+    relit, trust, _ = relight(previews, survey(previews, times), 0)
     assert relit is previews and (trust == 1).all()
 
 
@@ -44,7 +44,7 @@ def test_an_offset_is_taken_out_too():
     lifts = np.linspace(-12, 12, 15)
     scenery = view() * 0.7 + 30
     previews, times = film([scenery] * 15, 0, 0, lambda n, picture: picture + lifts[n])
-    relit, _ = relight(previews, survey(previews, times), 0)
+    relit, *_ = relight(previews, survey(previews, times), 0)
     assert np.abs(relit[[0, -1]] - relit[7].astype(int)).mean() < 2
 
 
@@ -52,7 +52,7 @@ def test_a_short_change_of_exposure_is_corrected():
     previews, times = film(
         [with_van(view())] * 30 + [view()] * 2, 0, light=after(30, lambda p: p * 0.88)
     )
-    relit, trust = relight(previews, survey(previews, times), 0)
+    relit, trust, _ = relight(previews, survey(previews, times), 0)
     assert np.abs(relit[-1] - view()).mean() < 3 and trust[-1] > 0
 
 
@@ -77,7 +77,7 @@ def test_a_switch_behind_a_dense_crowd():
 def test_a_place_seen_only_in_the_other_light_is_mapped(light, textured):
     pictures = [with_van(view(), textured)] * 16 + [view()] * 8
     previews, times = film(pictures, 0, light=after(16, LIGHTS[light]))
-    relit, trust = relight(previews, survey(previews, times), 0)
+    relit, trust, _ = relight(previews, survey(previews, times), 0)
     assert (trust[:16] == 1).all() and 0 < trust[-1] < 1
     assert np.array_equal(relit[:16], previews[:16])
     missed = np.abs(relit[-1] - view()).mean(axis=0)
@@ -87,7 +87,7 @@ def test_a_place_seen_only_in_the_other_light_is_mapped(light, textured):
 
 def test_any_state_can_be_the_target():
     previews, times = film([view()] * 12, 0, light=after(8, LIGHTS["lamp"]))
-    relit, trust = relight(previews, survey(previews, times), 1)
+    relit, trust, _ = relight(previews, survey(previews, times), 1)
     assert (trust[8:] == 1).all() and (trust[:8] < 1).all()
     assert np.abs(relit[0] - LIGHTS["lamp"](view())).mean() < 2
 

@@ -12,7 +12,7 @@ from daskbgi.methods.auto.pixels.contest import Contest, Window
 from daskbgi.methods.auto.pixels.switching import switched
 from daskbgi.methods.auto.pixels.verdicts import verdicts
 from daskbgi.methods.blocks import enlarge
-from daskbgi.scene.cells import blur, spread
+from daskbgi.scene.cells import blur
 
 OUTLINED = 0.25  # outline, for each pixel around, that a sample has to take away to raise a doubt
 MARGIN = 8  # pixels of surroundings that the clues draw on
@@ -20,7 +20,8 @@ MOST_SAMPLES = 48  # that take part; the network was fitted on no more
 ROUNDS = 2  # a core that several samples uncover piece by piece needs the second
 MOST_COST = 5.0  # of one pixel, so that a few that are misjudged do not decide a region
 # The cost of overruling the first look where it was certain, and where it knew nothing.
-CERTAIN, UNCERTAIN = 3.1, -1.4
+CERTAIN, UNCERTAIN = 2.5, -0.7
+SWITCHED = 0.6  # the confidence that a pixel goes into the next round with, once it has changed
 OTHER_LIGHT = 1.0  # the cost of a sample that has no trust
 
 
@@ -55,17 +56,6 @@ def refine(images: Array, trust: Array, picture: Array, prior: Array, doubt: Arr
     return Refined(picture, odds)
 
 
-def taking_part(trust: Array, weights: Array) -> Array:
-    """Thin many samples out evenly, but keep those few that back the picture's rarest parts."""
-    usable = np.flatnonzero(trust > 0)
-    if len(usable) <= MOST_SAMPLES:
-        return usable
-    backs = weights[usable, ::3, ::3] > 0
-    rare = np.tensordot(backs, 1 / np.square(backs.sum(axis=0) + 1.0))
-    few = MOST_SAMPLES // 6
-    return usable[np.union1d(spread(len(usable), MOST_SAMPLES - few), np.argsort(rare)[-few:])]
-
-
 def outlined(images: Array, picture: Array, alike: float) -> Array:
     """Mark where the picture shows an outline, over ``alike`` levels, that some sample lacks."""
     outlines = Contest(Window(images, alike), picture).outlines
@@ -96,7 +86,7 @@ def rounds(
         if not changed.any():
             return
         # What has changed alters the clues only nearby.
-        prior = np.where(changed, np.float32(0), prior)
+        prior = np.where(changed, np.float32(SWITCHED), prior)
         asked = blur(changed.astype(np.float32), 2.0) > 0.01
 
 
