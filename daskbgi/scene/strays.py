@@ -42,7 +42,7 @@ def gather(previews: Array, scene: Scene, times: Array, factor: int) -> Scene:
                 moved |= not np.array_equal(matrix, warps[number])
                 warps[number] = matrix
                 waiting.remove(number)
-                anchors += [number] * (anchor == first and len(anchors) < TRIED)
+                anchors += [number] * bool(anchor == first and len(anchors) < TRIED)
     if not moved:
         return scene
     placed = np.setdiff1d(kept, list(waiting))
