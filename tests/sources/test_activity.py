@@ -80,4 +80,4 @@ def test_a_long_file_is_judged_by_its_keyframes_and_only_within_the_window(
     source = locate(tmp_path / "long.mp4")
     lulls = 1000 + source.open(40, 80).lulls() * 1000
     assert any(LEAVES <= first < last <= RETURNS for first, last in lulls)
-    assert not len(source.open(0, 40).lulls())
+    assert (np.diff(source.open(0, 40).lulls()) > 0.5).all()

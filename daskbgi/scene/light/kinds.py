@@ -22,8 +22,9 @@ from daskbgi.scene.cells import (
 )
 from daskbgi.scene.cells import levels as cell_levels
 from daskbgi.scene.registration.alignment import Template
-from daskbgi.scene.registration.view_search import REACH, SOLID
+from daskbgi.scene.registration.view_search import REACH
 from daskbgi.scene.registration.views import edges_line_up
+from daskbgi.scene.registration.warping import IDENTITY, warp_all
 
 DAY, NIGHT, INFRARED = "day", "night", "infrared"
 
@@ -127,7 +128,7 @@ def _is_night(previews: Array, levels: Array, night: Array, day: Array) -> bool:
         return False
     if _shows_through(previews, night, day):
         return False
-    usual = np.array([_usual(previews, group) for group in (night, day)])
+    usual = _steadied(previews, night, day)
     change = np.subtract(*np.log(cell_levels(usual) + PEDESTAL))
     gain = np.median(change, axis=1, keepdims=True)
     if np.abs(gain).max() < 4 * EVEN and np.mean(np.abs(change - gain).max(axis=0) < EVEN) > 0.4:
@@ -138,14 +139,21 @@ def _is_night(previews: Array, levels: Array, night: Array, day: Array) -> bool:
     cells = cut(fine)
     cells = cells[textured(cells)[:, 1] & grid(*previews.shape[2:]).inner]
     matched = np.einsum("cp,cp->c", *unit(cells).swapaxes(0, 1)) > MATCH
-    if matched.sum() >= SAME_DETAIL * max(len(cells), CELL):
-        return False
-    # Shake blurs a median, so one sample of each is compared as well.
-    middles = [np.flatnonzero(group)[group.sum() // 2] for group in (day, night)]
-    bright, dim = detail(previews[middles])
-    template = Template(bright)
-    found, telling = template.align(dim, REACH), template.corners & template.grid.inner
-    return not found or found.matched[telling].sum() < SOLID * max(telling.sum(), CELL)
+    return matched.sum() < SAME_DETAIL * max(len(cells), CELL)
+
+
+def _steadied(previews: Array, night: Array, day: Array) -> Array:
+    """Return the median pictures of two groups, without the blur that shake would give them."""
+    groups = [previews[np.flatnonzero(one)[spread(one.sum(), GLANCE)]] for one in (night, day)]
+    template = Template(detail(groups[1][[len(groups[1]) // 2]])[0])
+
+    def place(preview: Array) -> Array:
+        found = template.align(detail(preview[None])[0], REACH)
+        return found.matrix if found else IDENTITY
+
+    if any((place(preview) != IDENTITY).any() for preview in groups[1][1::4]):
+        groups = [warp_all(group, np.array(list(map(place, group)))) for group in groups]
+    return np.array([median(group) for group in groups])
 
 
 def _shows_through(previews: Array, one: Array, other: Array) -> bool:
