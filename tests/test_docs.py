@@ -113,11 +113,20 @@ def test_the_readme_lists_every_page():
     }
 
 
-def test_the_map_names_modules_that_exist():
-    for name in re.findall(r"`([\w/]+(?:\.py|/))`", read("docs/how-it-works.md")):
-        assert any(
-            (ROOT / base / name).exists() for base in ("", "daskbgi", "daskbgi/methods/auto")
-        )
+@pytest.mark.parametrize(
+    ("page", "folder"), [("how-it-works", "methods/auto"), ("scenes", "scene")]
+)
+def test_the_map_names_modules_that_exist(page, folder):
+    bases = ROOT, ROOT / "daskbgi", ROOT / "daskbgi" / folder
+    for name in re.findall(r"`([\w/]+(?:\.py|/))`", read(f"docs/{page}.md")):
+        assert any((base / name).exists() for base in bases), name
+
+
+def test_the_map_has_every_layer_in_its_order():
+    layers = tomllib.loads(read("pyproject.toml"))["tool"]["importlinter"]["contracts"][0]["layers"]
+    table = read("docs/how-it-works.md").partition("## Map of the code")[2]
+    rows = [set(re.findall(r"`(\w+)", row)) for row in re.findall(r"(?m)^\| (`.*?) \|", table)]
+    assert rows == [set(layer.split(" | ")) for layer in reversed(layers)]
 
 
 def test_the_shortest_reveal_is_as_stated():
