@@ -17,10 +17,13 @@ from daskbgi.core.frames import Array
 from daskbgi.io.locations import shown
 from daskbgi.sources.arrays import Frames
 from daskbgi.sources.clock import EPSILON, Moment
-from daskbgi.sources.files import Segment
-from daskbgi.sources.recording import Recording
+from daskbgi.sources.files import Segment, is_still
+from daskbgi.sources.listing import in_order
+from daskbgi.sources.recorders.layouts import has_time
+from daskbgi.sources.recording import Problem, Recording
 from daskbgi.sources.source import Source
 from daskbgi.sources.stills import Stills
+from daskbgi.sources.stills.exif import times_taken
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -75,6 +78,24 @@ def wall_seconds(moment: datetime, zone: tzinfo | None) -> float:
     """Return what the clock showed at a moment: in ``zone``, or else in the moment's own."""
     local = moment.astimezone(zone) if zone and moment.tzinfo else moment
     return local.replace(tzinfo=UTC).timestamp()
+
+
+def dated_part(source: Source) -> Source | None:
+    """Leave out the few files, such as a logo, whose lack of a time costs all the others theirs.
+
+    Returns None unless most of the files have times in their names or tags.
+    """
+    files: list[Segment] = source._content
+    dated = [file for file in files if has_time(file.url)]
+    if 2 * len(dated) <= len(files) and is_still(files[0].url):
+        pairs = zip(files, times_taken(files, every=True), strict=True)
+        dated = [file._replace(begins=time) for file, time in pairs if time]
+    if not len(files) < 2 * len(dated) < 2 * len(files) or not (dated := in_order(dated))[0].begins:
+        return None
+    urls = [file.url for file in dated]
+    strays = sorted(set(source.locations) - set(urls))
+    problems = (Problem(shown(url), "it has no time, unlike the other files") for url in strays)
+    return replace(source, locations=urls, _content=dated, problems=(*source.problems, *problems))
 
 
 def reel_of(source: Source, recording: Recording, zone: tzinfo | None) -> Reel:

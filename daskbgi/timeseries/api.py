@@ -10,7 +10,7 @@ from daskbgi import methods
 from daskbgi.core.errors import InputError, UsageError
 from daskbgi.core.progress import bar
 from daskbgi.core.sampling import ASSUMED_RATE
-from daskbgi.engine.session import session
+from daskbgi.engine.session import session, task
 from daskbgi.fleet.plan.settings import zone_named
 from daskbgi.fleet.publish.documents import short_digest
 from daskbgi.io.locations import Location
@@ -18,7 +18,7 @@ from daskbgi.methods.contract import Method
 from daskbgi.methods.params import build, check_samples
 from daskbgi.sources import Recording, locate
 from daskbgi.sources.clock import Moment
-from daskbgi.sources.pieces import reel_of
+from daskbgi.sources.pieces import dated_part, reel_of
 from daskbgi.sources.stills import Stills
 from daskbgi.timeseries.destination import Destination
 from daskbgi.timeseries.filling import Filling
@@ -104,6 +104,9 @@ def series(
         if method not in methods.NAMES:
             run.executor.check_loadable(chosen, "the method")
         recording = run.open(source, None, None)
+        undated = not recording.begins and len(source.locations) > 1
+        if undated and (part := run.fetch("open", [task(dated_part, source=source)])[0]):
+            source, recording = part, run.open(part, None, None)
         schedule = Schedule.of(reel_of(source, recording, zone), length, (start, end), zone)
         settings = {
             "origin": schedule.reel.origin or "the wall clock",

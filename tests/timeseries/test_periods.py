@@ -99,8 +99,17 @@ def test_times_come_from_tags_too(tmp_path):
         exif = Image.Exif()
         exif[ExifTags.Base.DateTime] = f"2026:05:0{day} 10:00:00"
         Image.fromarray(flat(10 * day)).save(tmp_path / f"{name}.jpg", exif=exif)
+    Image.fromarray(flat(200)).save(tmp_path / "a-logo.jpg")
     series(tmp_path, tmp_path / "s.zarr")
     assert levels(tmp_path / "s.zarr") == [10, None, 30]
+
+
+def test_a_stray_without_a_time_does_not_cost_the_others_theirs(tmp_path):
+    days(tmp_path, 0, 1)
+    Image.fromarray(flat(200)).save(stray := tmp_path / "latest.png")
+    summary = series(tmp_path, tmp_path / "s.zarr")
+    assert levels(tmp_path / "s.zarr") == [100, 101]
+    assert [one["source"] for one in summary["skipped"]] == [str(stray)]
 
 
 STEPS = np.array([flat(level) for level in (40, 80, 120) for _ in range(25)])

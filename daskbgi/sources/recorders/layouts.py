@@ -103,6 +103,11 @@ def times_in(paths: Sequence[str], zone: tzinfo | None = None) -> list[datetime]
     return None if paths and _is_counter(bare, is_still(paths[0])) else times
 
 
+def has_time(path: str) -> bool:
+    """Tell whether a path, taken alone, says when its file begins."""
+    return _read(path.replace("\\", "/"), UTC) is not None
+
+
 def _is_counter(names: list[str], stills: bool) -> bool:
     """Tell whether names such as 000012 count files, and are no times just after midnight."""
     if len(names) < 2 - stills or not all(name.startswith("00") for name in names):
