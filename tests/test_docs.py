@@ -35,7 +35,7 @@ def read(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
-SMALLEST = dict(BLOCK.findall(read("README.md")))["toml"]
+SMALLEST = next(code for kind, code in BLOCK.findall(read("README.md")) if kind == "toml")
 
 
 @pytest.fixture(scope="module")
