@@ -8,8 +8,10 @@ from daskbgi.core.filters import median
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.scene.cells import CELL, cut, detail, levels, spread, strength
 from daskbgi.scene.light.exposure import CLIPPED, MEASURED
+from daskbgi.scene.light.kinds import DAY
 from daskbgi.scene.light.transfer import PEDESTAL, fit
 from daskbgi.scene.light.usual import cleared
+from daskbgi.scene.light.weather import fogged
 from daskbgi.scene.registration.view_search import PROBES
 from daskbgi.scene.scene import Scene
 
@@ -59,7 +61,10 @@ def relight(previews: Array, scene: Scene, state: int) -> Relit:
         target = median(relit[usual[spread(len(usual), MEASURED)]])
         known = scene.matched[fitted] & (4 * scene.matched[usual].sum(axis=0) >= len(usual))
         if state in scene.uneven:
-            target = cleared(target, previews[fitted], known)
+            clear = ~fogged(previews[fitted], target)
+            if scene.kinds[state] != DAY:  # twilight would leave a patch of daylight
+                clear = scene.typical[fitted]
+            target = cleared(target, previews[fitted[clear]], known[clear])
         changes, missed = fit(previews[fitted], target, known, sure=state not in scene.uneven)
         for index, change in zip(fitted, changes, strict=True):
             relit[index] = to_bytes(change.apply(previews[index], CELL))

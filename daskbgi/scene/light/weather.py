@@ -12,6 +12,7 @@ PROBES = 12  # samples on which the light is judged
 STEADY = 0.06  # share of the cells that repeat exactly under steady light, even behind a crowd
 EXPLAINED = 0.2  # logarithm within which a change of light explains nine tenths of a picture
 HAZY = 0.7  # share of a state's best detail under which a sample is foggy, wet or dim
+FOG = 0.5  # share of the usual contrast under which fog would pass for bare ground
 ODD = 1.8  # times the usual distance from the typical light that marks twilight
 NEAR = 0.08  # logarithm of a distance that is never odd
 
@@ -40,6 +41,15 @@ def clarity(previews: Array) -> Array:
     """Return how much fine detail each sample shows, in levels: a geometric mean over its cells."""
     sizes = (strength(cut(detail(preview[None]))) for preview in previews)
     return np.exp([np.log(size + FAINT).mean() for size in sizes])
+
+
+def fogged(previews: Array, usual: Array) -> Array:
+    """Tell which samples have far less contrast than the ``usual`` picture, for their level."""
+    own, wanted = (
+        clarity(each) / (each[..., ::4, ::4].mean(axis=(1, 2, 3)) + PEDESTAL)
+        for each in (previews, usual[None])
+    )
+    return own < FOG * min(wanted[0], own.max())
 
 
 def typical(levels: Array, details: Array) -> Array:
