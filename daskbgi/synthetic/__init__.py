@@ -9,7 +9,8 @@ A scene is iterable, so ``synthetic.write_video("street.mp4", street)`` makes a 
 """
 
 from daskbgi.synthetic.catalogue import NAMES, scene
+from daskbgi.synthetic.days import DAYS, GeneratedDay, day
 from daskbgi.synthetic.rendering import GeneratedScene
 from daskbgi.synthetic.video import write_video
 
-__all__ = ["NAMES", "GeneratedScene", "scene", "write_video"]
+__all__ = ["DAYS", "NAMES", "GeneratedDay", "GeneratedScene", "day", "scene", "write_video"]

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageOps
 from daskbgi.core.frames import Array, to_bytes
 
 Size = tuple[int, int]  # rows, columns
+SKY = (160, 190, 222)
 
 # Outlines as boxes (left, top, right, bottom) in a unit square; a fifth item makes an ellipse.
 _SHAPES: dict[str, list[tuple[float, ...]]] = {
@@ -57,7 +58,7 @@ def _colour(rng: Generator, saturation: float) -> tuple[int, ...]:
 def street(rng: Generator, size: Size) -> Array:
     """Paint a street with flat sky, façades, bushes and paving, as uint8 RGB."""
     rows, columns = size
-    picture = Image.new("RGB", (columns, rows), (160, 190, 222))
+    picture = Image.new("RGB", (columns, rows), SKY)
     draw = ImageDraw.Draw(picture)
     kerb, left = rows * rng.uniform(0.42, 0.55), 0.0
     while left < columns:

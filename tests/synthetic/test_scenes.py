@@ -101,3 +101,16 @@ def test_a_written_video_has_the_frames_rate_and_keyframes(tmp_path, size):
     assert [frame.time for frame in frames if frame.key_frame] == [0, 0.8, 1.6]
     assert len(frames) == 25
     assert evaluate(frames[10].to_ndarray(format="rgb24"), scene.frame(10))["age"] < 3
+
+
+@pytest.mark.parametrize("name", synthetic.DAYS)
+def test_a_day_is_repeatable_and_knows_what_each_frame_shows(name):
+    day, again = (synthetic.day(name, 3, (48, 64), frames=24) for _ in range(2))
+    frames, conditions = day.array(), np.array(day.conditions)
+    assert np.array_equal(frames, again.array())
+    for index, truth in zip(np.flatnonzero(conditions == "day"), day.truths, strict=True):
+        assert np.abs(frames[index].astype(int) - truth)[~day.mask(index)].max() < 8
+    colour = np.ptp(frames.astype(int), axis=3).mean(axis=(1, 2))
+    assert (colour[0] < 4) == (conditions[0] == "infrared")
+    if name in ("floodlit", "infrared"):
+        assert frames[0].mean() == pytest.approx(frames[12].mean(), rel=0.15)
