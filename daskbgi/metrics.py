@@ -32,20 +32,35 @@ Image = Result | Array | Location
 
 
 def evaluate(result: Image, *truths: Image) -> dict[str, float]:
-    """Score a background against the truth with the lowest mean error.
+    """Score a background against a true picture of the empty scene.
 
-    Each argument is a Result, an array (rows, columns[, 3]), or the path or URL of a picture.
     Pictures of more than 8 bits are scored with the truth's range of levels as 0 to 255.
+
+    Parameters
+    ----------
+    result
+        A Result, an array (rows, columns[, 3]), or the path or URL of a picture.
+    *truths
+        One or more right answers, in the same forms. The one with the lowest mean error gives
+        every score.
 
     Returns
     -------
     dict
         ``age`` in grey levels; ``eps`` and ``ceps`` in pixels; ``peps``, ``pceps``, ``auc`` and
         ``remnants`` as shares from 0 to 1; ``psnr`` and ``cqm`` in decibels; and ``ms_ssim``, 1 at
-        best.
+        best. docs/metrics.md defines each.
+
+    Raises
+    ------
+    InputError
+        If a picture cannot be read, or the sizes differ.
+    UsageError
+        If there is no truth.
 
     Examples
     --------
+    >>> import numpy as np
     >>> truth = np.zeros((10, 10), np.uint8)
     >>> evaluate(truth + 30 * np.eye(10, dtype=np.uint8), truth)["peps"]
     0.1

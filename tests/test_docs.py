@@ -1,6 +1,7 @@
 """The manual's examples run, its links lead somewhere, and it keeps up with the code."""
 
 import doctest
+import inspect
 import os
 import re
 import shlex
@@ -9,7 +10,7 @@ import subprocess
 import sys
 import sysconfig
 import tomllib
-from dataclasses import asdict
+from dataclasses import asdict, fields, is_dataclass
 from datetime import date, timedelta
 from importlib import import_module
 
@@ -23,11 +24,13 @@ from daskbgi.cli import main
 from daskbgi.core.sampling import Footage
 from daskbgi.fleet.plan import settings
 from daskbgi.methods.auto import rounds
+from docs import make_api
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?ms)^```(\w*)\n(.*?)^```")
 COMMANDS = main.list_commands(None)
+PUBLIC = [thing for things in make_api.PARTS.values() for thing in things]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -149,6 +152,29 @@ def test_parameters_are_listed_with_their_defaults(method, page):
     for name, default in asdict(methods.load(method).params()).items():
         text = "measured" if default is None else str(default).lower().removesuffix(".0")
         assert (f"`{name}`", text) in listed
+
+
+def test_the_api_page_is_current():
+    assert make_api.page() == read("docs/api.md"), "run python docs/make_api.py"
+
+
+def test_the_api_page_has_every_public_name():
+    assert set(daskbgi.__all__) <= {thing.__name__ for thing in PUBLIC}
+
+
+@pytest.mark.parametrize("thing", PUBLIC, ids=lambda thing: thing.__name__)
+def test_public_docstrings_are_complete(thing):
+    sections = make_api.sections(thing)
+    listed = make_api.entries(sections.get("Parameters") or sections.get("Attributes", ""))
+    described = {name.lstrip("*") for names, _ in listed for name in names}
+    if inspect.isfunction(thing):
+        signature = inspect.signature(thing)
+        assert described == set(signature.parameters)
+        assert "Examples" in sections
+        assert "Returns" in sections or signature.return_annotation is None
+        assert "Raises" in sections or thing.__name__ not in daskbgi.__all__
+    elif is_dataclass(thing):
+        assert described == {field.name for field in fields(thing)}
 
 
 def test_every_key_of_info_is_described(footage):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 class DaskbgiError(Exception):
-    """Base of all errors that daskbgi raises on purpose."""
+    """The base of all errors that daskbgi raises on purpose. Its message names the cause."""
 
     exit_code = 1
 
@@ -20,7 +20,7 @@ class EmptyWindow(InputError):
 
 
 class UsageError(DaskbgiError, ValueError):
-    """An option, a parameter or a pipeline file is wrong."""
+    """An option, a parameter or a pipeline file is wrong. This is also a ``ValueError``."""
 
     exit_code = 2
 

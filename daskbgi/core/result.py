@@ -80,20 +80,25 @@ class Result:
         float32 (rows, columns), 0 to 1: how well each pixel was seen, and how clearly it beat
         its rivals.
     variance
-        float32 (rows, columns, 3): the variance of the samples behind each pixel.
+        float32 (rows, columns, 3): the variance of the samples behind each pixel, in squared
+        levels.
     spans
         When this lighting state was seen, as (first, last) seconds from the recording's start.
     states
-        One result for each lighting state. The first shows the same picture as this one.
+        One result, without ``info``, for each lighting state. The first shows the same picture as
+        this one.
     info
         What was read, the settings, warnings and timings, as ``--json`` prints them.
     label
         The light in which it was seen: ``"day"``, ``"night"`` or ``"infrared"``, or else
         ``"brighter"`` or ``"darker"`` where there are several lights and no night.
     scale
-        For footage of more than 8 bits, the levels that :meth:`as_uint8` shows as black and white.
+        None for 8-bit footage. Otherwise ``scale.black`` and ``scale.white`` are the levels that
+        :meth:`as_uint8` shows as 0 and 255.
     tags
-        The footage's colour profile, pixel aspect, camera and copyright, which its files keep.
+        The footage's colour profile, pixel aspect, camera and copyright, as :class:`Tags`.
+    evidence, as_html
+        What the report and a notebook show. These are for daskbgi's own use.
     """
 
     image: Array = field(repr=False)

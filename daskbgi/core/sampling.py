@@ -9,8 +9,14 @@ import numpy as np
 class Footage:
     """What is known before sampling, from headers and names. Counts may be estimates.
 
-    ``frames`` and ``seconds`` cover the part asked for, gaps left out. Stills and arrays have no
-    ``rate``; their frames count as ``1 / ASSUMED_RATE`` seconds apart.
+    Attributes
+    ----------
+    rows, columns
+        The size of a frame, in pixels.
+    frames, seconds
+        The length of the part that was asked for, without its gaps.
+    rate
+        Frames a second. It is None for stills and arrays, which count as 25 a second.
     """
 
     rows: int
@@ -55,7 +61,28 @@ EVERY_FRAME = Request(None)
 
 
 def spread(footage: Footage, count: int, burst: int = 1) -> Request:
-    """Ask for ``count`` frames in bursts spread evenly from the first frame to the last."""
+    """Ask for frames that are spread evenly from the first to the last.
+
+    Parameters
+    ----------
+    footage
+        The :class:`Footage` to read from.
+    count
+        How many frames to read. If the footage has no more than that, all are read.
+    burst
+        How many consecutive frames to read at each place.
+
+    Returns
+    -------
+    Request
+        What a method's ``want`` returns.
+
+    Examples
+    --------
+    >>> from daskbgi.core.sampling import Footage
+    >>> spread(Footage(rows=480, columns=640, frames=250, seconds=10, rate=25), 3).places
+    (0.0, 0.5, 1.0)
+    """
     if count >= footage.frames:
         return EVERY_FRAME
     burst = min(burst, count)

@@ -63,13 +63,13 @@ def estimate(
     params
         The method's own parameters, by name.
     scheduler
-        An address or a ``distributed.Client``. By default: the active Client, else
-        ``DASK_SCHEDULER_ADDRESS``, else threads, which ``"threads"`` also asks for.
+        An address, a ``distributed.Client``, or ``"threads"`` for no cluster. The default is the
+        active Client, or else ``DASK_SCHEDULER_ADDRESS``, or else threads.
     scratch
-        A folder or URL for the samples. By default: the temp folder or, on a cluster, the
+        A folder or URL for the samples. The default is the temp folder or, on a cluster, the
         workers' memory.
     states
-        Whether to make a picture for every lighting state, and not only for the best-seen one.
+        Whether to make a picture for every lighting state, and not only for the main one.
     report
         Where to write an HTML page that shows how the result came about.
     progress
@@ -82,14 +82,21 @@ def estimate(
 
     Raises
     ------
-    InputError, UsageError, SetupError
-        For unusable footage, a wrong argument, and a missing cluster or place to write.
+    InputError
+        If the footage is missing, unreadable, past a limit or not from a fixed camera.
+    UsageError
+        If an argument is wrong.
+    SetupError
+        If there is no cluster, or no place to write.
 
     Examples
     --------
     >>> import numpy as np
-    >>> estimate(np.zeros((10, 24, 32, 3), np.uint8)).image.shape
-    (24, 32, 3)
+    >>> frames = np.full((10, 24, 32, 3), 100, np.uint8)
+    >>> frames[3, 8:16, 8:16] = 255  # something passes
+    >>> result = estimate(frames)
+    >>> result.image.shape, int(result.image.max())
+    ((24, 32, 3), 100)
     """
     if report is not None:
         files.check_writable(report, (".html", ".htm"))

@@ -46,7 +46,7 @@ def ingest(
     scheduler: Any = None,
     progress: bool = False,
 ) -> dict[str, Any]:
-    """Write a zarr store that every method can read, and return what it holds.
+    """Copy frames of some footage into a zarr store, which every method can read.
 
     Parameters
     ----------
@@ -55,12 +55,31 @@ def ingest(
     output
         A folder or URL. A local store made earlier is replaced once the new one is complete.
     all_frames
-        Keep every frame, and not bursts spread over the footage under a budget.
+        Whether to keep every frame. By default, up to 800 are kept, in short bursts that are
+        spread over the footage.
 
     Returns
     -------
     dict
-        ``kept`` and ``total`` frames, ``store``, ``input``, ``skipped`` and ``warnings``.
+        The ``store``; how many frames were ``kept`` of the ``total``; the ``input``, as in a
+        result's ``info``; what was ``skipped``; and ``warnings``.
+
+    Raises
+    ------
+    InputError
+        If the footage is missing, unreadable or past a limit, or changes while it is read.
+    UsageError
+        If an argument is wrong.
+    SetupError
+        If there is no cluster, or the output cannot be written or has too little room.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ingest(np.zeros((5, 24, 32, 3), np.uint8), f"{folder}/clip.zarr")["kept"]
+    5
     """
     source = locate(inputs)
     _check_apart(source, inputs, output)

@@ -26,11 +26,23 @@ from daskbgi.sources.recorders.search import File
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of a camera-day.
+    """What became of a camera-day, which is one camera's footage of one day.
 
-    ``state`` is ``done``, ``current`` (nothing new), ``kept`` (the stored result is from more
-    footage), ``empty`` (no recordings), ``failed`` or, in a dry run, ``todo``. ``unmatched`` is
-    a recording in the day's folders that fits no layout, if there is one.
+    Attributes
+    ----------
+    camera, date
+        The camera's name, and the day as ``YYYY-MM-DD``.
+    state
+        ``done``, ``current`` (nothing is new), ``kept`` (the stored result is from more footage),
+        ``empty`` (there are no recordings), ``failed`` or, in a dry run, ``todo``.
+    reason
+        Why it has that state, if there is more to say.
+    start, end
+        The day's window of time, in ISO 8601.
+    files, bytes
+        The number and the total size of its recordings.
+    unmatched
+        A recording in the day's folders that fits no layout, if there is one.
     """
 
     camera: str

@@ -41,13 +41,15 @@ class Summary:
     Attributes
     ----------
     days
-        One outcome for each camera-day.
+        One :class:`Outcome` for each camera-day.
     errors
         Failures of a whole source or camera.
     warnings
         Cameras that are silent, have moved, went dark or are covered, and doubtful settings.
     projection
         In a dry run: the workers, and the bytes of memory and scratch space that they will need.
+    seconds
+        How long the run took.
     """
 
     days: list[Outcome] = field(default_factory=list)
@@ -84,19 +86,20 @@ def run(
     Parameters
     ----------
     pipeline
-        The TOML file.
+        The path of the pipeline's TOML file.
     date, start, end
-        One day, or the first and the last. By default: yesterday, and what was missed before it.
+        One day, or the first and the last. Each is a date, ``"today"`` or ``"yesterday"``. The
+        default is yesterday, and what was missed in the days before it.
     cameras
-        Only these of the file's cameras: names or wildcard patterns.
+        Names or wildcard patterns. If there are any, only those of the file's cameras are done.
     dry_run
-        Only find out what there is to do. Nothing is written, and no cluster is started.
+        Whether only to find out what there is to do, without writing or starting a cluster.
     force
-        Make results again, even from less footage than the stored ones.
+        Whether to make results again, even from less footage than the stored ones.
     progress
         Whether to draw a progress bar on standard error.
     on_outcome
-        Called as each camera-day ends.
+        A function that is called with the :class:`Outcome` of each camera-day as it ends.
 
     Returns
     -------
@@ -105,9 +108,27 @@ def run(
 
     Raises
     ------
-    UsageError, InputError, SetupError
-        For a mistake in the file, for no cameras at all, and for no cluster or no place to write.
-        A camera's failure raises nothing: see ``Summary.ok``.
+    InputError
+        If no camera is found at all. One camera's failure raises nothing: see ``Summary.ok``.
+    UsageError
+        If an argument or the pipeline file is wrong.
+    SetupError
+        If there is no cluster, or no place to write.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from PIL import Image
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     pathlib.Path(folder, "in/door").mkdir(parents=True)
+    ...     Image.new("RGB", (32, 24)).save(f"{folder}/in/door/20250517-120000.jpg")
+    ...     file = pathlib.Path(folder, "p.toml")
+    ...     _ = file.write_text(
+    ...         'output = "out"\\ntimezone = "UTC"\\n'
+    ...         'source = {root = "in", layout = "{camera}/%Y%m%d-%H%M%S.jpg"}'
+    ...     )
+    ...     [(day.camera, day.state) for day in run(file, date="2025-05-17", dry_run=True).days]
+    [('door', 'todo')]
     """
     began = time.monotonic()
     config = settings.load(pipeline)

@@ -17,8 +17,14 @@ class Clip:
 
     Attributes
     ----------
-    times, places
-        (samples,): as in :class:`daskbgi.core.frames.Frame`.
+    footage
+        The :class:`Footage` that they were taken from.
+    rows, columns
+        The size of each sample, in pixels.
+    times
+        (samples,): the seconds from the start of the recording.
+    places
+        (samples,): the position in the footage, from 0 (the first frame) to 1 (the last).
     follows
         (samples,) bool: the sample is the frame directly after the sample before it.
     """
@@ -33,10 +39,19 @@ class Clip:
 
 @dataclass(frozen=True)
 class Tile:
-    """A full-width band of all samples, from row ``top`` down.
+    """A full-width band of all samples.
 
-    Its height is a multiple of the method's block, except in the last tile. ``chunks()`` yields
-    uint8 RGB (some samples, 3, rows, columns) in time order, and reads the store at each call.
+    Its height is a multiple of the method's block, except in the last tile.
+
+    Attributes
+    ----------
+    clip
+        The :class:`Clip` that describes the samples.
+    top
+        The row of the picture at which the tile begins.
+    chunks
+        ``chunks()`` yields uint8 RGB (some samples, 3, rows, columns) in time order. It reads the
+        store at each call.
     """
 
     clip: Clip
@@ -89,6 +104,8 @@ class Picture:
         float32 (rows, columns, 3), in squared levels.
     confidence
         float32 (rows, columns), from 0 to 1.
+    choices
+        Which candidates each location had and which won, if the report is to show them.
     """
 
     image: Array
@@ -98,7 +115,27 @@ class Picture:
 
 
 def stack(bands: list[Picture], choices: Choices | None = None) -> Picture:
-    """Join the bands of a picture, given from the top."""
+    """Join the bands of a picture.
+
+    Parameters
+    ----------
+    bands
+        One :class:`Picture` for each tile, from the top.
+    choices
+        The ``choices`` of the whole picture.
+
+    Returns
+    -------
+    Picture
+        The whole picture.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> band = Picture(np.zeros((2, 4, 3), "u1"), np.zeros((2, 4, 3), "f4"), np.ones((2, 4), "f4"))
+    >>> stack([band, band]).image.shape
+    (4, 4, 3)
+    """
     return Picture(
         np.ascontiguousarray(np.concatenate([band.image for band in bands])),
         np.concatenate([band.variance for band in bands]),
@@ -134,6 +171,8 @@ class Blend:
 class Method:
     """A background method: three plain functions and their parameters.
 
+    docs/methods.md has an example.
+
     Attributes
     ----------
     params
@@ -141,19 +180,20 @@ class Method:
         ``__post_init__`` raises UsageError for a bad value. A field ``block`` gives the side of a
         location, which no tile then cuts.
     want
-        ``(footage, samples, params)``: the frames to read. ``samples`` is the user's budget, or
-        None for the method's own.
+        ``want(footage, samples, params)`` returns a :class:`Request` for the frames to read.
+        ``samples`` is the user's budget, or None for the method's own.
     analyse
-        ``(tile, params)``: the candidates of every location of one tile.
+        ``analyse(tile, params)`` returns the candidates of one :class:`Tile`, in any form.
     reconstruct
-        ``(candidates of all tiles from the top, clip, params)``: the picture.
+        ``reconstruct(candidates, clip, params)`` gets what ``analyse`` returned for each tile,
+        from the top, and returns the :class:`Picture`.
     measure, calibrate
         For thresholds that depend on the whole frame. ``measure(tile, params)`` runs on every
         tile first, and ``calibrate(all measures, clip, params)`` returns what the later stages
         get as their ``params``.
     previews
-        The method analyses a :class:`PreviewTile` and returns a :class:`Blend`, from which the
-        pipeline composes the picture. Its ``block`` counts preview pixels.
+        Whether the method analyses a ``PreviewTile`` and returns a ``Blend``, from which daskbgi
+        composes the picture, as for ``auto``. Its ``block`` then counts preview pixels.
     name
         What results call a method that was passed as an object.
     """

@@ -97,12 +97,12 @@ def foreground(
         a zarr group (.zarr). A run that was killed goes on where it stopped.
     model
         ``"auto"`` allows for light, shadows, shake, water and leaves, and makes solid objects.
-        ``"gaussian"`` is one plain Gaussian a pixel, and reads the frames in order on one core.
+        ``"gaussian"`` models each pixel as one Gaussian, and reads the frames in order on one core.
     background
         A Result, an array or an image file. By default it is estimated from ``inputs``.
     variance
-        An array or a float TIFF, in squared levels. By default: the Result's, or else that of the
-        samples that agree with ``background``.
+        An array or a float TIFF, in squared levels. The default is the Result's, or else that of
+        the samples that agree with ``background``.
     threshold
         Standard deviations from the background beyond which a pixel differs from it.
     learning_rate
@@ -124,8 +124,12 @@ def foreground(
 
     Raises
     ------
-    InputError, UsageError, SetupError
-        For unusable footage or pictures, a wrong argument, and a missing cluster or place to write.
+    InputError
+        If the footage or one of the pictures cannot be used.
+    UsageError
+        If an argument is wrong.
+    SetupError
+        If there is no cluster, or no place to write.
 
     Examples
     --------

@@ -79,13 +79,30 @@ def scene(
     Parameters
     ----------
     name
-        One of ``NAMES``.
+        The kind of scene, which is one of ``synthetic.NAMES``. docs/metrics.md describes them.
+    seed
+        Picks one scene of that kind. The same seed always gives the same scene.
     size
-        (rows, columns).
+        The (rows, columns) of its frames.
     background
         A uint8 photograph, scaled and cropped to ``size``. The default is a painted street.
     frames, noise
         The length, and the sensor noise in levels, in place of the kind's own.
+
+    Returns
+    -------
+    GeneratedScene
+        The frames, their masks and the true background.
+
+    Raises
+    ------
+    UsageError
+        If there is no scene of that name.
+
+    Examples
+    --------
+    >>> scene("walkers", seed=1, size=(60, 80), frames=10).array().shape
+    (10, 60, 80, 3)
     """
     if name not in _KINDS:
         raise UsageError(f"there is no scene {name!r}: choose from {', '.join(NAMES)}")

@@ -24,6 +24,12 @@ class GeneratedScene:
 
     Attributes
     ----------
+    background
+        The empty scene before any light is applied, as uint8 RGB (rows, columns, 3).
+    frames, rate
+        The number of frames, and how many there are in a second.
+    actors, lighting, seed
+        The things that move, the light on them, and the seed of the noise and the shake.
     noise
         The standard deviation of the sensor noise, in levels.
     shake

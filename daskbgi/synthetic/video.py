@@ -23,10 +23,29 @@ def write_video(
     preset: str = "superfast",
     options: dict[str, str] | None = None,
 ) -> None:
-    """Encode uint8 RGB frames as H.264, in the container that the name of ``path`` asks for.
+    """Encode frames as an H.264 video.
 
-    The video is tagged BT.601, with a keyframe every ``gop`` frames. It is 4:2:0, or 4:4:4 if a
-    side is odd. ``crf``, ``preset`` and any further ``options`` are x264's.
+    The video is tagged BT.601. It is 4:2:0, or 4:4:4 if a side is odd.
+
+    Parameters
+    ----------
+    path
+        The file to write. Its extension chooses the container.
+    frames
+        uint8 RGB frames (rows, columns, 3), or a :class:`GeneratedScene`.
+    rate
+        Frames a second.
+    gop
+        The number of frames from one keyframe to the next.
+    crf, preset, options
+        The quality, the speed preset and any further options of x264.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import numpy as np
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_video(f"{folder}/black.mp4", np.zeros((5, 24, 32, 3), np.uint8))
     """
     frames = iter(frames)
     first = next(frames)

@@ -27,11 +27,11 @@ def changes(
     Parameters
     ----------
     pipeline
-        The TOML file.
+        The path of the pipeline's TOML file.
     cameras
-        Only these cameras: names or wildcard patterns.
+        Names or wildcard patterns. If there are any, only those cameras are listed.
     start
-        Only what was first seen on this day or later: a date, "today" or "yesterday".
+        A date, ``"today"`` or ``"yesterday"``. What was first seen before it is left out.
 
     Returns
     -------
@@ -44,8 +44,10 @@ def changes(
     ------
     UsageError
         For a mistake in the file, or a camera that has no results.
-    InputError, SetupError
-        For a camera whose list of changes is damaged, and for an output that cannot be read.
+    InputError
+        If a camera's list of changes is damaged.
+    SetupError
+        If the output cannot be read.
 
     Examples
     --------

@@ -137,7 +137,7 @@ def status(pipeline: Location) -> dict[str, Any]:
     Parameters
     ----------
     pipeline
-        The TOML file.
+        The path of the pipeline's TOML file.
 
     Returns
     -------
@@ -147,8 +147,10 @@ def status(pipeline: Location) -> dict[str, Any]:
 
     Raises
     ------
-    UsageError, SetupError
-        For a mistake in the file, and for an output that cannot be read.
+    UsageError
+        If the pipeline file is wrong.
+    SetupError
+        If the output cannot be read.
 
     Examples
     --------

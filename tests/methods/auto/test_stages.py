@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from daskbgi.core.filters import dilate, smooth
 from daskbgi.methods.auto.blending import agreement
 from daskbgi.methods.auto.choice import parked
 from daskbgi.methods.auto.clustering import cluster
-from daskbgi.core.filters import dilate, smooth
 from daskbgi.methods.auto.labelling import regrets
 from daskbgi.methods.auto.mosaic import longest_absence, mosaic
 from daskbgi.methods.auto.outline import outline_evidence
