@@ -1,4 +1,4 @@
-"""Per location: PCA, motion and clustering turn the samples into a few candidates."""
+"""Turn the samples at each location into a few candidates, by PCA, motion and clustering."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,22 +16,26 @@ from daskbgi.methods.contract import PreviewTile
 from daskbgi.methods.mixing import WORK_SIZE
 from daskbgi.methods.pca import project
 
-# Preview pixels that a patch reaches into its neighbours, where the two must agree.
+# A patch is a candidate's picture. It reaches this many preview pixels into the neighbouring
+# locations, whose patches must agree with it there.
 HALO = 2
-# Principal components kept. More only add noise.
+# This many principal components are kept, since more would only add noise.
 COMPONENTS = 10
-# A location is crowded if samples are left over after clustering, or none repeats. It gets a
-# mosaic of all samples if its best cluster repeats less than this, and one of the time without
-# that cluster if that lasts for this many samples.
+# A location is crowded if some samples are left over after clustering, or if none repeats. It may
+# then get two mosaics. One is made from all samples, if the best cluster has fewer than WELL_SEEN
+# repeats. The other is made from the longest time without that cluster, if that lasts for at least
+# LONG_ABSENCE samples.
 WELL_SEEN = 4.0
 LONG_ABSENCE = 5
-# The cost of being a mosaic, which no single sample vouches for. It is less among few samples.
+# A mosaic pays this cost, because no single sample shows it. It pays less if there are few samples.
 MOSAIC = 1.0
-# The cost of being seen only in samples of no trust, which were mapped from another light.
+# A candidate pays up to this cost if it was seen only in samples that were relit from another
+# state. The less they are trusted, the more it pays.
 OTHER_LIGHT = 2.0
-# The cost of being darker by a factor of e. Objects cast shadows far more often than light.
+# A candidate pays this cost for being darker by a factor of e, because objects cast shadows far
+# more often than they cast light.
 SHADOW = 0.5
-# Levels added before brightness is compared, since ratios of dark levels are noise.
+# These levels are added before brightness is compared, since ratios of dark levels are noise.
 BLACK = 20.0
 
 
@@ -50,7 +54,7 @@ class Patches:
     labels
         (samples,): each sample's candidate, or -1.
     tolerance
-        Levels by which samples of one thing differ here.
+        The levels by which two samples of the same thing may differ here.
     """
 
     patches: Array
@@ -87,7 +91,10 @@ def analyse(tile: PreviewTile, params: AutoParams) -> tuple[PreviewTile, Patches
 
 
 def _features(pooled: Array) -> tuple[Array, Array, Array]:
-    """Return (locations, samples, features) with distances in levels; variances; mean levels."""
+    """Return each block's features, its variance and its mean level.
+
+    The features are (locations, samples, features), scaled so that distances are in levels.
+    """
     down, across, samples, channels, side, _ = pooled.shape
     size = channels * side * side
     features = pooled.astype(np.float32, order="C").reshape(down * across, samples, size)
@@ -116,7 +123,7 @@ def _means(blocks: Array, clusters: Clusters, trust: Array) -> tuple[Array, Arra
 
 
 def _mosaics(blocks: Array, clusters: Clusters, trust: Array) -> Iterator[tuple[Array, ...]]:
-    """Yield the same for two kinds of mosaic, at the locations that need them."""
+    """Yield the patches, sightings and costs of both kinds of mosaic, where they are needed."""
     locations, samples = clusters.labels.shape
     crowded = (clusters.labels < 0).any(axis=1) | ((clusters.repeats[:, 0] < 1) & (samples > 2))
     absent = longest_absence(clusters.labels == 0)

@@ -1,4 +1,4 @@
-"""Choosing among the candidates of all locations together."""
+"""Choose among the candidates of all locations together."""
 
 from functools import partial
 
@@ -11,31 +11,33 @@ from daskbgi.methods.auto.candidates import HALO, Patches
 from daskbgi.methods.auto.labelling import regrets
 from daskbgi.methods.auto.palette import suspicion
 
-# The cost of one block side of outline, and the most that one location pays.
+# A candidate pays OUTLINE for an outline that is as long as the side of a block, and never more
+# than MOST_OUTLINE.
 OUTLINE = 12.0
 MOST_OUTLINE = 8.0
-# The cost of neighbours that disagree on their shared pixels, half of it at these levels.
+# Two neighbours pay up to SEAM if they disagree on the pixels that they share. They pay half of it
+# if they differ by SEAM_LEVELS.
 SEAM = 4.0
 SEAM_LEVELS = 12.0
-# The cost of one unit of log odds that a candidate's colours pass by.
+# A candidate pays this for each unit of the log odds that its colours belong to passing things.
 PALETTE = 2.8
-# The cost of a candidate that does not exist.
+# The cost of a candidate that does not exist, which is so high that it is never chosen.
 NEVER = 1e3
-# What outlines count for in the timid choice, and what time counts for in the bold one.
+# The timid choice weighs outlines by TIMID. The bold choice weighs the evidence of time by BOLD.
 TIMID = 0.2
 BOLD = 0.08
-# Mean levels by which a candidate differs from the timid choice if it shows something else.
+# A candidate shows something else than the timid choice if they differ by this mean of levels.
 UNLIKE = 4.0
-# A region is a parked object if the bold choice removes this much outline from it, in block
-# sides, plus this share of its border for an alternative seen once, and less for a well-seen one.
-# Looking like the object then costs this much.
+# A region holds a parked object if the bold choice removes enough outline from it, in block sides.
+# Enough is LEAST_OUTLINE plus BORDER_SHARE of the region's border, and that share falls the more
+# often the bold choice was seen. Candidates that look like the object then pay PARKED.
 LEAST_OUTLINE = 0.8
 BORDER_SHARE = 0.15
 PARKED = 4.0
 
 
 def choose(found: Patches) -> Array:
-    """Return what each candidate (R, C, candidates) would cost in place of the winner.
+    """Return how much more than the winner each candidate would cost: (rows, columns, candidates).
 
     In one sum of costs, a large object's area outvotes its outline. So a timid choice, led by
     time, is first set against a bold one, led by outlines. Each region where they differ is
@@ -71,7 +73,7 @@ def parked(differs: Array, removed: Array, sightings: Array) -> Array:
 
 
 def _seams(one: Array, other: Array) -> Array:
-    """Return the cost (R, C, candidates, candidates) of two sets of strips disagreeing."""
+    """Return the cost of the seam between each pair of candidates of two neighbouring locations."""
     size = int(np.prod(one.shape[3:]))
     one, other = (side.astype(np.float32).reshape(*side.shape[:3], size) for side in (one, other))
     squares = one @ other.swapaxes(2, 3) * -2

@@ -1,4 +1,4 @@
-"""Finding what repeats at each location, and grouping the samples around it."""
+"""Find what repeats at each location, and group the samples around it."""
 
 from dataclasses import dataclass
 
@@ -7,36 +7,44 @@ import numpy as np
 from daskbgi.core.filters import smooth
 from daskbgi.core.frames import Array
 
-# Levels (root mean square) within which two blocks are alike: this floor, widened by a multiple
-# of the distance between the location's closest samples, up to a ceiling that keeps crowds apart.
+# Two blocks are alike if they differ by less than their location's tolerance, in levels (root mean
+# square). The tolerance is at least FLOOR. In noisy footage it widens by WIDENING times the
+# distance within which the CLOSEST share of the samples have a neighbour. It stops at CEILING, so
+# that different people in a crowd do not count as alike.
 FLOOR = 2.7
 CLOSEST = 0.1
 WIDENING = 2.0
 CEILING = 6.0
-# Tolerances from its centre within which a sample joins a cluster.
+# A sample joins a cluster if it lies within this many tolerances of the cluster's centre.
 JOIN = 1.3
-# Samples that each sample is compared with. Capping them keeps the cost linear.
+# Each sample is compared with at most this many others, its witnesses. The cap keeps the time
+# linear in the number of samples.
 WITNESSES = 192
 # An unbroken stay over the whole recording counts as this many separate sightings.
 STAY = 24.0
-# A flat block repeats even while it moves. At this contrast in levels, a repeat counts half.
+# A flat block repeats even while the thing in it moves. So a repeat counts only half if the block
+# has this much contrast, in levels.
 TEXTURE = 6.0
-# The cost of a block seen once among `USUAL` samples. It halves at `ENOUGH` repeats and then
-# levels off, since standing longer does not make an object the background.
+# SINGLE is the cost of a block that was seen once among USUAL samples. The cost halves at ENOUGH
+# repeats and then levels off, since standing longer does not make an object the background.
 SINGLE = 1.8
 ENOUGH = 1.2
 USUAL = 48
-# The more samples, the more suspect it is to be seen once: the cost grows by this power.
+# The more samples there are, the more suspect a single sighting is. Its cost grows with this power
+# of their number.
 GROWTH = 0.7
-# The cost of motion all around a sample.
+# The cost of a sample in which everything around the location is moving.
 MOTION = 0.6
-# A sample within about these levels of an earlier candidate ranks lower by up to this cost,
-# so that the poses of one object do not use up a location's candidates.
+# The next three costs only decide which samples start the later clusters. A sample pays up to
+# VARIETY if it is within about VARIETY_LEVELS of an earlier cluster, so that the poses of one
+# object do not use up all of a location's candidates.
 VARIETY_LEVELS = 20.0
 VARIETY = 1.5
-# Likewise a sample from between the first and the last sighting of an earlier candidate.
+# A sample pays this if it falls between the first and the last sighting of an earlier cluster,
+# since it then probably shows a passer-by.
 MEANWHILE = 1.5
-# Likewise, for the last place, each factor of e in darkness: a rare view without a shadow gets in.
+# For the last cluster, a sample pays this for being darker by a factor of e. That lets in a rare
+# view of the ground without the shadow that usually lies on it.
 DARKNESS = 3.0
 
 
@@ -47,13 +55,14 @@ class Clusters:
     Attributes
     ----------
     shares
-        (locations, clusters, samples): weights that sum to 1, or to 0 for an unused cluster.
+        (locations, clusters, samples): each sample's weight in each cluster. A cluster's weights
+        sum to 1, or to 0 if it is unused.
     repeats, costs
-        (locations, clusters): how often it was seen again, and how implausible it is.
+        (locations, clusters): how often each was seen again, and how implausible it is.
     labels
         (locations, samples): each sample's cluster, or -1.
     tolerance
-        (locations,), in levels.
+        (locations,): the levels within which two blocks are alike.
     """
 
     shares: Array
@@ -64,7 +73,7 @@ class Clusters:
 
 
 def plenty(samples: int) -> float:
-    """Return how many times the usual number of witnesses there are."""
+    """Return the number of witnesses as a multiple of the usual number."""
     return min(samples, WITNESSES) / USUAL
 
 
@@ -88,11 +97,11 @@ def cluster(
     ----------
     scores
         (locations, samples, components), scaled so that distances are in levels. The locations
-        are the rows of a grid with ``columns``.
+        are listed row by row, from a grid that is ``columns`` wide.
     texture, darkness
         (locations, samples): each block's variance, and minus the logarithm of its brightness.
     trust
-        (samples,), above 0.
+        (samples,): how much each sample counts, which must be above 0.
     """
     locations, samples, _ = scores.shape
     repeats, motion, tolerance = _recurrence(scores, texture, trust, columns)

@@ -9,19 +9,19 @@ from daskbgi.core.filters import smooth
 from daskbgi.core.frames import Array
 from daskbgi.methods.auto.clustering import stay_weight
 
-# Samples that vote at most, and how many of them are tried as each pixel's value.
+# At most VOTERS samples vote on each pixel, and the values of TRIALS of them are put to the vote.
 VOTERS = 64
 TRIALS = 16
-# Levels within which a pixel repeats, in every channel.
+# A pixel repeats if it is within this many levels in every channel.
 MATCH = 7
-# A slow flat object repeats pixel by pixel, so a stay counts for less than it does for a block,
-# and so does a pixel's repeat.
+# A slow, flat object repeats pixel by pixel, so pixels prove less than whole blocks do. A pixel's
+# unbroken stay counts for PIXEL_STAY of a block's, and its repeat for PIXEL_REPEAT of a block's.
 PIXEL_STAY = 0.3
 PIXEL_REPEAT = 0.5
 
 
 def longest_absence(seen: Array) -> Array:
-    """Mark each row's longest stretch without a sighting. The end joins on to the start."""
+    """Mark each location's longest run of samples without a sighting, which may wrap around."""
     samples = seen.shape[1]
     clock = np.arange(2 * samples)
     last = np.maximum.accumulate(np.where(np.tile(seen, 2), clock, -1), axis=1)
@@ -46,7 +46,7 @@ def mosaic(blocks: Array, where: Array, allowed: Array) -> tuple[Array, Array]:
     voters = np.minimum(count, VOTERS)
     seats = np.arange(voters.max())[:, None]
     times = order[each, np.minimum(seats * count // voters, count - 1)]
-    # With locations last, every step below runs over long contiguous rows.
+    # With the locations on the last axis, every step below runs over long contiguous rows.
     levels = np.ascontiguousarray(blocks[where, times].transpose(2, 0, 3, 4, 1))
     voting = (seats < voters)[:, None, None]
     discount = np.float32(1 - stay_weight(min(blocks.shape[1], VOTERS) / PIXEL_STAY))
@@ -56,7 +56,7 @@ def mosaic(blocks: Array, where: Array, allowed: Array) -> tuple[Array, Array]:
     for trial in range(trials):
         seat = (voters * (trial + 0.5) / trials).astype(int)
         value = np.ascontiguousarray(blocks[where, times[seat, each]].transpose(1, 2, 3, 0))
-        # Levels below the window wrap around, so one comparison tests both of its ends.
+        # In uint8, levels below the lowest wrap around, so one comparison tests both bounds.
         lowest = np.clip(value, MATCH, 255 - MATCH) - MATCH
         match = voting & ((levels - lowest[:, None]).max(axis=0) <= 2 * MATCH)
         seen = match.view(np.uint8).sum(axis=0, dtype=np.uint8)
@@ -65,6 +65,6 @@ def mosaic(blocks: Array, where: Array, allowed: Array) -> tuple[Array, Array]:
         score += smooth(score)
         np.copyto(patch, value, where=score > best)
         np.maximum(best, score, out=best)
-    # The harmonic mean, since a patch is as good as its worst pixels.
+    # This is the harmonic mean, since a patch is only as good as its worst pixels.
     sightings = 1 / np.square(2 / best).mean(axis=(0, 1))
     return np.moveaxis(patch, 3, 0), PIXEL_REPEAT * np.maximum(sightings - 1, 0)

@@ -1,4 +1,4 @@
-"""Which of two candidates holds an object: the one with an edge where the two begin to differ.
+"""Tell which of two candidates holds an object: the one with an edge where they begin to differ.
 
 Time cannot tell a parked van from the road behind it. But just outside the van both candidates
 show the same road, and only the one with the van has an edge there.
@@ -11,25 +11,28 @@ from daskbgi.core.frames import Array
 
 # Every candidate is compared with this many of the most plausible ones.
 RIVALS = 4
-# Two candidates agree within these levels, plus this share of their difference next door, which
-# allows for an object's soft shadow.
+# Two candidates agree at a pixel if they differ by less than SAME levels, plus SHADE times their
+# difference at the pixels beside it. The second term allows for an object's soft shadow.
 SAME = 4.0
 SHADE = 0.08
-# Levels of difference below which an outline fades out.
+# An outline counts for less and less once the candidates differ by under this many levels.
 FAINT = 8.0
-# All dark things look alike, so agreement counts this much on black, and in full from these levels.
+# All dark things look alike. So agreement on black counts only for BLACK_SHARE, and it counts in
+# full from LIT levels upwards.
 BLACK_SHARE = 0.5
 LIT = 45.0
-# Two patches that correlate this well show one thing in two lights. Outlines fade over this range.
+# Two patches that correlate as well as SAME_THING show one thing in two lights, and have no
+# outline. Outlines count in full once the correlation is lower than that by FADE.
 SAME_THING = 0.95
 FADE = 0.3
-# How much of the evidence against its rival excuses a candidate.
+# This share of a rival's own outline is subtracted from the candidate's.
 EXCUSE = 0.7
-# The length of outline, in block sides, that chance gives.
+# This length of outline, in block sides, arises by chance and is subtracted.
 CHANCE = 0.05
-# Sightings at which a rival's word counts half.
+# The evidence from a rival counts half if the rival has this many sightings.
 CREDIBLE = 1.0
-# More outline, in block sides, that it takes for a passer-by's word to count against a fixture.
+# Up to this much more outline, in block sides, is needed if the rival was seen less often than the
+# candidate. A passer-by should not easily make a fixture look like an object.
 DOUBT = 0.1
 
 
@@ -41,13 +44,13 @@ def outline_evidence(patches: Array, sightings: Array) -> Array:
     patches
         uint8 (locations, candidates, 3, side, side).
     sightings
-        (locations, candidates): 0 for an unused candidate.
+        (locations, candidates): how often each was seen, or 0 if it is unused.
     """
     used = sightings > 0
     rank = np.argsort(np.argsort(-sightings, axis=1, kind="stable"), axis=1)
     pairs = used[:, :, None] & (rank[:, :, None] > rank[:, None, :]) & (rank < RIVALS)[:, None, :]
     where, first, second = np.nonzero(pairs)
-    # With pairs last, every step runs over long contiguous rows.
+    # With the pairs on the last axis, every step runs over long contiguous rows.
     one, other = (
         np.ascontiguousarray(np.moveaxis(patches[where, side], 0, -1)) for side in (first, second)
     )
@@ -65,7 +68,7 @@ def outline_evidence(patches: Array, sightings: Array) -> Array:
 
 
 def _votes(one: Array, other: Array, apart: Array, light: Array) -> Array:
-    """Count the outline pixels that cross the rows: (2, pairs), in ``one`` and in ``other``."""
+    """Count the pixels of outline between rows, in ``one`` and in ``other``, as (2, pairs)."""
     # Each vote looks at a pixel's neighbours above and below, and at two rows beyond each.
     edges = [gap(side[:, 3:-1, 1:-1], side[:, 1:-3, 1:-1], axis=0) for side in (one, other)]
     wide = np.add(apart[:, 2:], apart[:, :-2], dtype=np.uint16) + apart[:, 1:-1]
@@ -91,7 +94,7 @@ def _votes(one: Array, other: Array, apart: Array, light: Array) -> Array:
 
 
 def _correlation(one: Array, other: Array, apart: Array) -> Array:
-    """Return the correlation of planes' (side, side, pairs) fine detail, where they differ."""
+    """Correlate the fine detail of two planes (side, side, pairs), at the pixels that differ."""
     differ = np.maximum(apart[1:, 1:], apart[:-1, :-1]) > FAINT
     a, b = (
         np.subtract(side[1:, 1:], side[:-1, :-1], dtype=np.float32) * differ

@@ -8,23 +8,26 @@ import numpy as np
 from daskbgi.core.filters import gap
 from daskbgi.core.frames import Array
 
-# Bins of brightness and of two colour differences, and the levels in a bin of the latter.
+# Colours are counted in this many bins of brightness, of red minus green, and of blue minus green.
+# A bin of either difference is CHROMA_LEVELS wide.
 BINS = (16, 24, 24)
 CHROMA_LEVELS = 8
-# Levels by which a pixel of a rival differs from the winner if something is passing.
+# A rival's pixel shows something that passed if it differs from the winner by this many levels.
 PASSING = 20
-# What a passing pixel counts for against a staying one: a location has several rivals.
+# A passing pixel counts for this much of a staying one, because a location has several rivals.
 PASSING_WEIGHT = 1 / 3
-# The share of the picture that each colour is credited with both ways: rare ones are neutral.
+# Every colour is credited with this share of the picture, both as passing and as staying. That
+# keeps rare colours neutral.
 PRIOR = 0.001
-# Bounds on the log odds. A familiar colour is a weak alibi, as objects share the scene's colours.
+# The log odds stay within these bounds. The lower one is near 0 because a familiar colour proves
+# little, since objects often share the scene's colours.
 ODDS = (-0.5, 3.0)
 
 
 def suspicion(patches: Array, used: Array, chosen: Array, settled: Array) -> Array:
     """Return the mean log odds (rows, columns, candidates) that a candidate's colours pass by.
 
-    ``chosen`` is a first choice at each location, and ``settled`` (0 to 1) how far to trust it.
+    ``chosen`` is a first choice at each location. ``settled`` (0 to 1) says how far to trust it.
     """
     pixels = np.ascontiguousarray(patches[..., 1::3, 1::3])
     red, green, blue = np.moveaxis(pixels, 3, 0).astype(np.int16)

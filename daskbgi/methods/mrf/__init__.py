@@ -2,6 +2,9 @@
 
 V. Reddy, C. Sanderson and B. C. Lovell, "A Low-Complexity Algorithm for Static Background
 Estimation from Cluttered Image Sequences in Surveillance Contexts", arXiv:1303.2465.
+
+The code uses the paper's words. A node is a location, a representative is a candidate, and a slot
+is a representative's number at its node. A clique is a square or a pair of neighbouring nodes.
 """
 
 from dataclasses import replace
@@ -22,7 +25,7 @@ from daskbgi.methods.mrf.representatives import (
     successive_differences,
 )
 
-# Levels of noise assumed at least, since a codec that repeats blocks hides it from differences.
+# The noise is taken to be at least this many levels, since a codec that repeats blocks hides it.
 LEAST_NOISE = 1.0
 
 
@@ -54,7 +57,7 @@ def weight_cap(clip: Clip, params: MrfParams) -> float:
 
 
 def reconstruct(tiles: list[Candidates], clip: Clip, params: MrfParams) -> Picture:
-    """Label every node from the seeds outwards, and refine the labels by ICM."""
+    """Label every node from the seeds outwards, and refine that by iterated conditional modes."""
     candidates = Candidates.stack(tiles)
     field = Field(candidates, weight_cap(clip, params), params)
     field.fill()

@@ -1,4 +1,4 @@
-"""Choosing one representative a location: likelihood, clique energies, ICM (III-C to III-E)."""
+"""Choose one representative for each location (sections III-C to III-E of the paper)."""
 
 import heapq
 from itertools import product
@@ -16,7 +16,7 @@ Node = tuple[int, int]
 
 
 def seeds(weights: Array) -> Array:
-    """Mark the nodes with one representative or, failing any, the corner with the heaviest."""
+    """Mark the nodes that have one representative, or else the corner that has the heaviest one."""
     single = np.count_nonzero(weights, axis=-1) == 1
     if not single.any():
         corners = product((0, -1), repeat=2)
@@ -72,7 +72,7 @@ class Field:
         return np.reshape([self.chosen[node] for node in np.ndindex(shape)], shape)
 
     def fill(self) -> None:
-        """Label the empty nodes in raster order. A pair serves only when no square is left."""
+        """Label the empty nodes row by row, first those that complete a labelled square."""
         queue: list[tuple[bool, Node]] = []
 
         def offer(node: Node) -> None:
@@ -100,7 +100,10 @@ class Field:
                     due.update(self._around(node))
 
     def cliques(self, node: Node) -> list[Node]:
-        """Return the far node of each labelled clique of ``node``: of 2 x 2 if any, else pairs."""
+        """Return the opposite node of each clique of ``node`` whose other nodes are labelled.
+
+        The cliques are squares of 2 x 2 nodes if there are any, and otherwise pairs.
+        """
         row, column = node
         known = [other for other in self._around(node) if other in self.chosen]
         squares = [(r, c) for r, c in known if (r, column) in known and (row, c) in known]

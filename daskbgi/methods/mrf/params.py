@@ -9,21 +9,35 @@ from daskbgi.methods.params import check_ranges
 class MrfParams:
     """docs/methods.md gives the paper's values, and the measurements behind our departures."""
 
-    block: int = 16  # pixels a side
-    grey: bool = True  # compare grey levels; the picture is in colour either way
-    t1: float = 0.8  # a block joins a representative above this correlation
-    t2: float | None = None  # and below this MAD in levels; None measures it
-    t2_min: float = 3.0  # bounds on a measured T2: codecs take it to 0, and crowds past 50
+    # The side of a location, in pixels.
+    block: int = 16
+    # Whether blocks are compared by their grey levels. The picture is in colour either way.
+    grey: bool = True
+    # A block joins a representative if their correlation is above t1, and their mean absolute
+    # difference is below t2 levels. If t2 is None, it is measured in the footage.
+    t1: float = 0.8
+    t2: float | None = None
+    # The bounds on a measured t2, which codecs take down to 0 and crowds take past 50.
+    t2_min: float = 3.0
     t2_max: float = 10.0
-    noise: float | None = None  # levels of variation that count as flat; None measures it
-    representatives: int = 16  # kept a location
-    prune: int = 2  # samples up to which a representative is a passer-by
-    cap: float = 5.0  # seconds beyond which a longer stay earns no more likelihood
-    frequencies: float = 0.75  # the share of a clique's spectrum that counts
-    eta: float = 1.0  # the prior's weight for each neighbour in a clique
-    edges: float = 0.1  # log odds that a level of seam or outline costs
-    icm: int = 5  # passes at most; the labels have mostly settled by then
-    burst: int = 4  # consecutive frames at each place of a long clip
+    # A block that varies by less than this many levels is flat. If None, it is measured.
+    noise: float | None = None
+    # How many representatives each location keeps.
+    representatives: int = 16
+    # A representative with no more samples than this is a passer-by.
+    prune: int = 2
+    # A stay of more than this many seconds earns no more likelihood.
+    cap: float = 5.0
+    # The share of a clique's spectrum that counts.
+    frequencies: float = 0.75
+    # The prior's weight for each neighbour in a clique.
+    eta: float = 1.0
+    # The log odds that each level of a seam or an outline costs.
+    edges: float = 0.1
+    # The most passes of iterated conditional modes. The labels have mostly settled by then.
+    icm: int = 5
+    # How many consecutive frames are read at each place of a long clip.
+    burst: int = 4
 
     def __post_init__(self) -> None:
         check_ranges(

@@ -11,13 +11,14 @@ from daskbgi.methods.contract import Tile
 from daskbgi.methods.mrf.params import MrfParams
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-# Bins a level, in the histogram of differences from which T2 comes.
+# The histogram of differences, from which T2 comes, has this many bins for each level.
 _BINS = 64
-# Share of those differences taken to be noise alone, however busy the scene.
+# The smallest of those differences, up to this share, are taken to be noise however busy the scene.
 _QUIET = 0.05
-# Runs of pixels whose means sketch a block. More rule out more pairs, and cost more to compare.
+# A block's sketch is the means of this many runs of its pixels. Comparing sketches quickly rules
+# out most pairs of blocks. A longer sketch would rule out more, but cost more to compare.
 _SKETCH = 12
-# Share of the samples above which a representative is no passer-by, however short the clip.
+# A representative with over this share of the samples is no passer-by, however short the clip.
 _PASSING = 0.05
 
 
@@ -29,7 +30,7 @@ def blocks_of(tile: Tile, block: int) -> Iterator[Array]:
 
 
 def features(blocks: Array, grey: bool) -> Array:
-    """Return what is compared of RGB ``blocks`` (..., 3, pixels): float32 (..., values)."""
+    """Return the values by which RGB ``blocks`` (..., 3, pixels) are compared, as float32."""
     blocks = blocks.astype(np.float32, copy=False)
     return LUMA @ blocks if grey else blocks.reshape(*blocks.shape[:-2], 3 * blocks.shape[-1])
 
@@ -82,7 +83,7 @@ class Representatives:
         assert params.t2 is not None and params.noise is not None, "calibrate first"
         self.params, self.t2, self.noise = params, params.t2, params.noise
         shape = (params.representatives, locations)
-        # Slots come first, so that the system never maps the pages of those that stay unused.
+        # The slots are the first axis, so that unused ones never take up physical memory.
         self.means = np.zeros((*shape, 3, params.block**2), np.float32)
         self.squares = np.zeros(self.means.shape, np.float32)
         self.sketches = np.zeros((*shape, _SKETCH), np.float32)

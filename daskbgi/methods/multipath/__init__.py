@@ -18,9 +18,10 @@ from daskbgi.methods.multipath.growth import Growth
 from daskbgi.methods.multipath.params import Calibrated, MultipathParams
 from daskbgi.methods.multipath.temporal import analyse
 
-# Rows and columns between the pixels of a histogram. An eighth of them shows its shape as well.
+# The histograms take only every fourth row and every second column, which shows their shape as well
+# as all pixels would.
 ROW_STEP, COLUMN_STEP = 4, 2
-# Levels of cost that make a candidate e times less likely, for the confidence.
+# For the confidence, a candidate that costs this many levels more is e times less likely.
 COST_SCALE = 2.0
 
 

@@ -67,7 +67,10 @@ def davies_bouldin(points: Array, members: Array) -> Array:
 
 
 def best_cut(silhouettes: Array, bouldins: Array, w: float) -> Array:
-    """Return the best of the cuts (cuts, locations), by equations 3.3 to 3.5. NaN is no cut."""
+    """Return each location's best cut, by equations 3.3 to 3.5.
+
+    Both indices are (cuts, locations), with NaN where a location has no such cut.
+    """
 
     def scaled(index: Array) -> Array:
         index = index - np.fmin.reduce(index)
@@ -77,7 +80,7 @@ def best_cut(silhouettes: Array, bouldins: Array, w: float) -> Array:
 
 
 def cluster(points: Array, valid: Array, most: Array, w: float) -> Array:
-    """Label ``points`` (locations, points, features) with 1 to ``most`` clusters a location."""
+    """Label ``points`` (locations, points, features) with 1 to ``most`` clusters at each one."""
     apart = distances(points, points)
     apart = np.maximum(apart, apart.transpose(0, 2, 1))
     most = np.minimum(most, valid.sum(axis=1))

@@ -1,6 +1,7 @@
 """Growing the background from its seeds along several paths.
 
-The thesis's text ends before this stage, so it is our own reconstruction.
+A seed is a location that has been decided, and its ring is the eight locations around it. The
+thesis's text ends before this stage, so it is our own reconstruction.
 """
 
 import numpy as np
@@ -16,16 +17,17 @@ _WINDOW = np.indices((5, 5)).reshape(2, -1).T - 2
 _CENTRE = 12
 _NEAR = edges.SIDES @ (5, 1)
 _RING = np.array([7, 8, 13, 18, 17, 16, 11, 6])
-# Eight ways round the ring: from each direct neighbour, in both directions.
+# There are eight ways round the ring: from each direct neighbour, in both directions.
 PATHS = _RING[[(start + turn * np.arange(8)) % 8 for start in (0, 2, 4, 6) for turn in (1, -1)]]
-# Share of the proposals that go through when every seed waits. One at a time would take minutes.
+# When every seed waits, this share of their winners is accepted anyway. Accepting one at a time
+# would take minutes.
 FORCED = 1 / 16
-# Share of its pixels in which a candidate agrees with another if it is no rival to it.
+# Two candidates that agree in this share of their pixels are twins, and not rivals.
 TWINS = 0.97
 
 
 def twins(candidates: Candidates) -> Array:
-    """Mark for each candidate the slots (candidates, slots) of its location that look like it."""
+    """Mark the candidates at the same location that look like each one, as (candidates, slots)."""
     counts = candidates.counts.ravel()
     first, counts = candidates.first.repeat(counts), counts.repeat(counts)
     alike = np.zeros((len(first), counts.max()), bool)
@@ -46,7 +48,8 @@ class Growth:
     fixed
         The candidate number at each location, or -1.
     costs
-        (locations, slots): the levels a border by which each location was decided.
+        (locations, slots): what each candidate cost when its location was decided, in levels for
+        each border with a neighbour.
     """
 
     def __init__(self, candidates: Candidates, seeds: Array, params: MultipathParams) -> None:

@@ -8,9 +8,11 @@ from daskbgi.core.frames import Array
 from daskbgi.methods import bursts
 from daskbgi.methods.candidates import difference
 
-# Samples under which a clip is a handful of photographs, and a difference is no sign of motion.
+# A clip with fewer samples than this is taken for a handful of photographs, between which a
+# difference is no sign of motion.
 FEWEST_SAMPLES = 16
-# Times a location's quietest difference that still count as rest. Noise alone stays below it.
+# A block is still if its difference is within this multiple of the smallest at its location. Noise
+# alone stays below that.
 QUIET = 1.5
 
 

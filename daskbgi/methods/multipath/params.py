@@ -10,19 +10,32 @@ from daskbgi.methods.params import check_ranges
 class MultipathParams:
     """docs/methods.md gives the thesis's values, and the measurements behind ours."""
 
-    block: int = 16  # pixels a side
-    k: int = 3  # frames between the two that the motion filter compares
-    threshold_min: int = 10  # bounds on Kapur's thresholds in levels: in a calm frame they split
-    threshold_max: int = 20  # the noise, and in a busy one the moving things
-    components: int = 8  # principal components kept a location
-    members: int = 48  # still samples that are linked a location; the rest join the nearest
-    clusters: int = 16  # a location at most, however many stable intervals it has
-    w: float = 0.5  # the weight of Silhouette against Davies-Bouldin
-    rejection: bool = True  # whether a seed waits when its winners are in doubt
-    tolerance: float = 5.0  # levels of discontinuity within which a rival is short-listed
-    support: float = 8.0  # levels of discontinuity that e times as many samples make up for
-    outline: float = 1.0  # the weight of an outline inside a block, against a seam
-    burst: int = 8  # consecutive frames at each place of a long clip: well over k
+    # The side of a location, in pixels.
+    block: int = 16
+    # The motion filter compares frames that are this many apart.
+    k: int = 3
+    # The bounds on Kapur's thresholds, in levels. Without them, a threshold would split the noise
+    # in a calm frame, and split the moving things in a busy one.
+    threshold_min: int = 10
+    threshold_max: int = 20
+    # How many principal components each location keeps.
+    components: int = 8
+    # How many still samples are clustered at each location. The rest join the nearest of them.
+    members: int = 48
+    # The most clusters at a location, however many stable intervals it has.
+    clusters: int = 16
+    # The weight of the Silhouette index against the Davies-Bouldin index.
+    w: float = 0.5
+    # Whether a seed waits when its winners are in doubt.
+    rejection: bool = True
+    # A rival is short-listed if it is within this many levels of discontinuity of the winner.
+    tolerance: float = 5.0
+    # Having e times as many samples makes up for this many levels of discontinuity.
+    support: float = 8.0
+    # The weight of an outline inside a block, against that of a seam between blocks.
+    outline: float = 1.0
+    # How many consecutive frames are read at each place of a long clip. It should be well over k.
+    burst: int = 8
 
     def __post_init__(self) -> None:
         check_ranges(

@@ -11,9 +11,11 @@ from daskbgi.methods.multipath import motion
 from daskbgi.methods.multipath.clustering import cluster, distances, membership
 from daskbgi.methods.multipath.params import Calibrated, MultipathParams
 
-# Values converted to float at a time: enough for long matrix products, few enough for the cache.
+# This many values are converted to float at a time. That is enough for long matrix products, and
+# few enough for the cache.
 BATCH = 2_000_000
-# Root mean square levels within which all still blocks of a location are one cluster.
+# If all still blocks of a location lie within this many levels (root mean square), they are one
+# cluster.
 ALIKE = 2.0
 # Multiples of the golden ratio spread evenly over any run of samples.
 _GOLDEN = (5**0.5 - 1) / 2
@@ -55,7 +57,7 @@ def stable_intervals(still: Array, follows: Array) -> Array:
 
 
 def thin(still: Array, begins: Array, most: int) -> tuple[Array, Array]:
-    """Pick ``most`` samples a location, and tell which of them are still.
+    """Pick ``most`` samples at each location, and tell which of them are still.
 
     Each stable interval gets a share by the square root of its length, so that a brief one is
     not lost.
@@ -69,7 +71,7 @@ def thin(still: Array, begins: Array, most: int) -> tuple[Array, Array]:
 
 
 def group(blocks: Array, still: Array, begins: Array, params: MultipathParams) -> Array:
-    """Label the still ones of ``blocks`` (locations, samples, values) by cluster, the rest -1."""
+    """Return the cluster of each block (locations, samples, values), or -1 if it is not still."""
     labels = np.zeros(still.shape, np.intp)
     most = np.minimum(begins.sum(axis=1), params.clusters)
     if (several := most > 1).any():
