@@ -1,5 +1,6 @@
 """``daskbgi run``."""
 
+import gc
 import logging
 import sys
 from collections import Counter
@@ -13,6 +14,9 @@ from daskbgi.cli.tables import plain, table
 
 if TYPE_CHECKING:
     from daskbgi.fleet import Outcome, Summary
+
+# New objects between two collections of garbage. Dask's client leaves about 40 for each task.
+RUN_GARBAGE = 20_000
 
 
 @click.command(
@@ -50,6 +54,7 @@ def command(
     """
     from daskbgi.fleet import run
 
+    gc.set_threshold(RUN_GARBAGE)
     # It warns of each worker that dies, which the run deals with and reports in its own words.
     logging.getLogger("distributed.client").setLevel(logging.ERROR)
     summary = run(
