@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import daskbgi
 from daskbgi import synthetic
-from daskbgi.methods.auto.rounds import IN_LULL, LULLS, in_lulls
+from daskbgi.methods.auto.rounds import IN_LULLS, in_lulls
 from daskbgi.sources import locate
 from daskbgi.sources.video import timeline
 from daskbgi.sources.video.activity import lulls_in
@@ -46,7 +46,7 @@ def test_few_samples_are_added_and_only_where_there_are_too_few(edges, count):
     lulls, places = np.sort(edges)[: len(edges) // 2 * 2].reshape(-1, 2), np.linspace(0, 1, count)
     request = in_lulls(lulls, places)
     added = request.places if request else ()
-    assert len(added) <= LULLS * IN_LULL and list(added) == sorted(added)
+    assert len(added) <= IN_LULLS and list(added) == sorted(added)
     for place in added:
         ((first, last),) = lulls[(lulls[:, 0] < place) & (place < lulls[:, 1])]
         assert np.sum((first <= places) & (places < last)) < 2
@@ -68,7 +68,7 @@ def test_a_reveal_of_one_per_cent_is_found(footage, tmp_path, files):
         synthetic.write_video(tmp_path / f"{number}.mp4", footage[first:][: FRAMES // files])
     result = daskbgi.estimate(tmp_path)
     assert daskbgi.evaluate(result, footage[LEAVES])["remnants"] == 0
-    assert result.info["read"]["samples"] <= 128 + LULLS * IN_LULL
+    assert result.info["read"]["samples"] <= 128 + IN_LULLS
 
 
 @pytest.mark.slow

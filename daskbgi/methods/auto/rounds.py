@@ -42,11 +42,11 @@ EVEN = 2
 ENOUGH_SAMPLES = 100
 # A light with fewer samples than this, and under half of all, gets more whatever they show.
 SCARCE = 12
-# A lull between two events gets this many samples if it holds fewer than two, since a single one
-# could be a passer-by. Only this many lulls do, the likeliest first, and none shorter than this
-# share of the footage, as those are mostly pauses within one event.
-IN_LULL = 3
+# A lull between two events gets more samples if it holds fewer than two, since a single one could
+# be a passer-by. Up to this many lulls, the likeliest first, share this many samples, and none gets
+# over half of them. One under this share of the footage is mostly a pause within one event.
 LULLS = 4
+IN_LULLS = 12
 SHORTEST_LULL = 0.002
 
 
@@ -67,8 +67,9 @@ def in_lulls(lulls: Array, places: Array) -> Request | None:
     if not len(missed):
         return None
     missed = missed[:LULLS]
-    steps = lengths[missed, None] / (IN_LULL + 1)
-    wanted = lulls[missed, :1] + steps * np.arange(1, IN_LULL + 1)
+    each = IN_LULLS // max(len(missed), 2)
+    steps = lengths[missed, None] / (each + 1)
+    wanted = lulls[missed, :1] + steps * np.arange(1, each + 1)
     return Request(tuple(np.sort(wanted, axis=None).tolist()), float(steps.min()) / 4)
 
 
