@@ -128,6 +128,14 @@ def unit(cells: Array) -> Array:
     return cells * ((size > FAINT) / (CELL * np.maximum(size, FAINT)))[..., None]
 
 
+def matching(pictures: Array, other: Array) -> Array:
+    """Tell in which cells (pictures, cells) some pictures show the same surface as one ``other``."""
+    wanted = unit(cut(detail(other[None])))
+    return np.array(
+        [(unit(cut(detail(one[None]))) * wanted).sum(axis=(1, 2)) > MATCH for one in pictures]
+    )
+
+
 def pair_matches(cells: Array) -> Array:
     """Tell which pairs of different samples match in each cell: bool (cells, samples, samples)."""
     units = unit(cells)

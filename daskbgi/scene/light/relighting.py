@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskbgi.core.filters import median
+from daskbgi.core.filters import gap, median, ranked
 from daskbgi.core.frames import Array, to_bytes
-from daskbgi.scene.cells import CELL, cut, detail, levels, spread, strength
+from daskbgi.scene.cells import CELL, cut, detail, levels, matching, spread, strength
+from daskbgi.scene.light.borrowing import borrowed
 from daskbgi.scene.light.exposure import CLIPPED, MEASURED
 from daskbgi.scene.light.kinds import DAY
-from daskbgi.scene.light.transfer import PEDESTAL, fit
+from daskbgi.scene.light.transfer import fit
 from daskbgi.scene.light.usual import cleared
 from daskbgi.scene.light.weather import fogged
 from daskbgi.scene.registration.view_search import PROBES
@@ -17,8 +18,7 @@ from daskbgi.scene.scene import Scene
 
 ALIKE = 10  # levels within which two pictures of a place agree
 MAPPED = 0.9  # trust in a sample from twilight or another state, if it maps perfectly
-ROUGH = 0.2  # logarithm by which a quarter of a relit sample is off when shadows pass for objects
-SPOTLIT = 0.012  # share of the cells that a lamp lights beyond what a smooth gain can follow
+ROUGH = 0.17  # logarithm by which a quarter of a relit sample is off when shadows pass for objects
 BLURRED = 0.5  # trust in the most smeared sample, which may still be the only view of a place
 KNEE = 215  # level from which cameras compress highlights, and then clip them
 
@@ -51,35 +51,46 @@ def relight(previews: Array, scene: Scene, state: int) -> Relit:
         trust[usual] = _sharpness(previews, usual)
     # Colour cannot be made from infrared, nor a day from a night.
     kindred = np.isin(scene.states, np.flatnonzero(np.array(scene.kinds) == scene.kinds[state]))
-    fitted = np.flatnonzero(kindred & ((trust == 0) | (state in scene.uneven)))
-    if scene.gains is None and not len(fitted):
+    others = np.flatnonzero(kindred & (trust == 0))
+    if state in scene.uneven:
+        return _under_changing_light(previews, scene, state, trust, np.flatnonzero(kindred))
+    if scene.gains is None and not len(others):
         return Relit(previews, trust)
-    relit, target = previews.copy(), None
+    relit = previews.copy()
     if scene.gains is not None:
         _expose(relit, scene.gains, usual)
-    if len(fitted) and scene.matched is not None:
-        target = median(relit[usual[spread(len(usual), MEASURED)]])
-        known = scene.matched[fitted] & (4 * scene.matched[usual].sum(axis=0) >= len(usual))
-        if state in scene.uneven:
-            clear = ~fogged(previews[fitted], target)
-            if scene.kinds[state] != DAY:  # twilight would leave a patch of daylight
-                clear = scene.typical[fitted]
-            target = cleared(target, previews[fitted[clear]], known[clear])
-        changes, missed = fit(previews[fitted], target, known, sure=state not in scene.uneven)
-        for index, change in zip(fitted, changes, strict=True):
-            relit[index] = to_bytes(change.apply(previews[index], CELL))
-        missed = missed.reshape(known.shape)
-        rough = np.quantile(missed, 0.75, axis=1) / ROUGH
-        usable = known.any(axis=1)
-        logs = np.log(levels(relit[usual]) + PEDESTAL)
-        steady = np.ptp(logs, axis=0).max(axis=0) < ROUGH
-        for other in set(scene.states[fitted]) - {state}:
-            # What changed at the switch, and at no other time, is light.
-            members = scene.states[fitted] == other
-            usable[members] &= np.mean(steady & (missed[members].min(axis=0) > ROUGH)) < SPOTLIT
-        earned = MAPPED * np.clip(1 - rough, own[fitted] / 2, 1) * usable
-        trust[fitted] = np.where(trust[fitted] > 0, trust[fitted], earned)
-    return Relit(relit, trust, target if state in scene.uneven else None)
+    if len(others):
+        some = relit[_probes(usual)]
+        target = median(some)
+        steady = ranked(gap(some, target, axis=1), int(0.9 * (len(some) - 1))) < 2 * ALIKE
+        for index, known in zip(others, matching(previews[others], target), strict=True):
+            if known.any():
+                relit[index], missed = borrowed(previews[index], target, known, steady)
+                trust[index] = _earned(missed)
+    return Relit(relit, trust)
+
+
+def _under_changing_light(
+    previews: Array, scene: Scene, state: int, trust: Array, fitted: Array
+) -> Relit:
+    """Fit each of some samples to the state's usual picture, with a gain that varies smoothly."""
+    usual = np.flatnonzero(trust)
+    target = median(previews[usual[spread(len(usual), MEASURED)]])
+    known = matching(previews[fitted], target)
+    # At night, twilight would leave a patch of daylight.
+    by_day = scene.kinds[state] == DAY
+    clear = ~fogged(previews[fitted], target) if by_day else scene.typical[fitted]
+    target = cleared(target, previews[fitted[clear]], known[clear])
+    relit = previews.copy()
+    for index, change, missed in zip(fitted, *fit(previews[fitted], target, known), strict=True):
+        relit[index] = to_bytes(change.apply(previews[index], CELL))
+        trust[index] = trust[index] or max(_earned(missed), MAPPED / 2)
+    return Relit(relit, trust, target)
+
+
+def _earned(missed: Array) -> float:
+    """Return the trust in a sample from another light, from its misfit in each cell."""
+    return MAPPED * max(1 - float(np.quantile(missed, 0.75)) / ROUGH, 0)
 
 
 def _sharpness(previews: Array, members: Array) -> Array:

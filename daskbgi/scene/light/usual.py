@@ -23,6 +23,7 @@ LEVELS = (
 CLOSED = 0.28  # mean outline along a region's border, from -1 to 1, that marks a thing
 LARGE = 2.0  # what is added to that for a region as large as the picture, as light covers much
 CHANCE = 6.0  # pixels of outline that light alone gives a small region
+BACKED = 0.6  # share of its difference from the median within which the next sample backs one
 FAINT = 6.0  # levels of difference at which an outline counts half
 HAZY = 0.85  # share of the edges around a region that a clear sample keeps
 AROUND = 3.0  # pixels over which the light beside a region is carried into it
@@ -41,20 +42,27 @@ def cleared(picture: Array, samples: Array, known: Array) -> Array:
     )
     edges, *other_edges = slopes(np.array([picture, *others])).max(axis=0).astype(np.float32)
     result, best = picture.copy(), np.zeros(picture.shape[1:], np.float32)
-    for other, kept in zip(others, other_edges, strict=True):
+    for number, (other, kept) in enumerate(zip(others, other_edges, strict=True)):
         apart = gap(other, picture, axis=0)
+        # The ground shows before a thing comes, after it goes, or in several samples in a row.
+        # Anything else in a single sample is more likely a passer-by before a fixture.
+        backed = np.ones(apart.shape, bool)
+        if 0 < number < len(others) - 1:
+            backed = (
+                gap(others[[number - 1, number + 1]], other, axis=1).min(axis=0) < BACKED * apart
+            )
         # Fog and dusk take edges away from the whole neighbourhood, and so prove nothing.
         had, kept = blur(np.array([edges, kept]) * (dilate(apart) < LEVELS[1]), 2 * AROUND)
         clear = np.minimum((kept + 0.1) / (HAZY * had + 0.1), 1) ** 2
         for level in LEVELS:
-            merit = dilate(dilate(_things(apart > level, picture, other, clear)))
+            merit = dilate(dilate(_things(apart > level, picture, other, clear, backed)))
             if (better := merit > best).any():
                 np.copyto(result, _blended_in(other, picture, merit > 0), where=better)
                 np.maximum(best, merit, out=best)
     return result
 
 
-def _things(differs: Array, picture: Array, other: Array, clear: Array) -> Array:
+def _things(differs: Array, picture: Array, other: Array, clear: Array, backed: Array) -> Array:
     """Return for each pixel how well its region passes for a thing in ``picture``, or 0."""
     solid = dilate(~dilate(~differs))  # thin lines are edges that moved a little
     solid = ~dilate(~dilate(solid))
@@ -71,6 +79,7 @@ def _things(differs: Array, picture: Array, other: Array, clear: Array) -> Array
     owners = numbers.take(last)
     needed = CLOSED + LARGE * np.bincount(numbers.ravel())[owners] / numbers.size
     surplus = np.bincount(owners, votes - needed, numbers.max() + 1) - CHANCE
+    surplus *= np.bincount(numbers.ravel(), backed.ravel() - 0.5) > 0
     return np.maximum(surplus, 0).astype(np.float32)[numbers]
 
 

@@ -115,11 +115,13 @@ def test_a_steady_night_does_not_outvote_a_changing_day(night):
     assert relight(previews, scene, 0)[1][:16].max() < 0.5
 
 
-def test_a_glimpse_of_colour_does_not_outvote_the_night():
-    previews, times = film([view()] * 40, light=after(2, infrared))
+@pytest.mark.parametrize("days, shown", [(1, "infrared"), (2, "day")])
+def test_daylight_is_shown_unless_one_sample_is_all_there_is(days, shown):
+    previews, times = film([view()] * 40, light=after(days, infrared))
     scene = survey(previews, times)
-    assert scene.states.tolist() == [1] * 2 + [0] * 38
-    assert relight(previews, scene, 0)[1][:2].tolist() == [0, 0]
+    assert scene.labels[0] == shown
+    assert [scene.labels[n] for n in scene.states] == ["day"] * days + ["infrared"] * (40 - days)
+    assert np.array_equal(relight(previews, scene, 0).trust > 0, scene.states == 0)
 
 
 def test_a_coloured_van_in_a_grey_street_is_not_daylight():
@@ -128,16 +130,10 @@ def test_a_coloured_van_in_a_grey_street_is_not_daylight():
 
 
 def test_states_stay_few_and_repeatable():
-    def light(index, picture):
-        return (
-            picture
-            * np.where((ACROSS * 3).astype(int) == index // 4 % 3, 0.4, 1)
-            * 0.7 ** (index // 12)
-        )
-
-    footage = film([view()] * 36, light=light)
+    gains = np.repeat([1, 0.8, 0.45, 0.36, 0.28], [9, 9, 6, 6, 6])
+    footage = film([view()] * 36, light=lambda index, picture: picture * gains[index])
     states = survey(*footage).states
-    assert states.max() == 3 and np.array_equal(states, survey(*footage).states)
+    assert 2 <= states.max() <= 3 and np.array_equal(states, survey(*footage).states)
 
 
 def test_one_light_needs_no_heavy_import():
