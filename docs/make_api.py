@@ -27,7 +27,8 @@ PARTS = {
         *(Footage, Request, Clip),
     ],
     "Generated scenes, with `daskbgi.synthetic`": [
-        *(synthetic.scene, synthetic.write_video, synthetic.GeneratedScene)
+        *(synthetic.scene, synthetic.day, synthetic.write_video),
+        *(synthetic.GeneratedScene, synthetic.GeneratedDay),
     ],
 }
 HEADS = {

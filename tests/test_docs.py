@@ -10,7 +10,7 @@ import subprocess
 import sys
 import sysconfig
 import tomllib
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import asdict, is_dataclass
 from datetime import date, timedelta
 from importlib import import_module
 
@@ -174,7 +174,7 @@ def test_public_docstrings_are_complete(thing):
         assert "Returns" in sections or signature.return_annotation is None
         assert "Raises" in sections or thing.__name__ not in daskbgi.__all__
     elif is_dataclass(thing):
-        assert described == {field.name for field in fields(thing)}
+        assert described == set(inspect.get_annotations(thing))
 
 
 def test_every_key_of_info_is_described(footage):

@@ -28,6 +28,8 @@ _STAY = 0.7
 class GeneratedDay(GeneratedScene):
     """A scene whose light never repeats. Its ``truths`` are its clear daylight frames, emptied.
 
+    It also has everything that a :class:`GeneratedScene` has.
+
     Attributes
     ----------
     conditions
@@ -46,17 +48,18 @@ def day(name: str, seed: int = 0, size: Size = (240, 320), *, frames: int = 96) 
     Parameters
     ----------
     name
-        One of ``DAYS``.
+        The kind of day, which is one of ``synthetic.DAYS``. docs/metrics.md describes them.
     seed
         Chooses the street, the lamps, the clouds and the objects.
     size
-        (rows, columns).
+        The (rows, columns) of its frames.
     frames
         How many frames the 24 hours have.
 
     Returns
     -------
     GeneratedDay
+        The frames, what each of them shows, and the true backgrounds.
 
     Raises
     ------
