@@ -29,6 +29,8 @@ SHARP, SHARP_IN_SKY = 0.6, 0.9
 HORIZON, SKY_LEVEL, SKY_BLUE = 2 / 3, 90, 8
 # Least share of a region that may be the thing alone, if this much more of its outline is its own.
 CORE, NEATER = 0.3, 0.05
+# A region with less outline of its own than this gives way to any part that has this much more.
+NEAT, MUCH_NEATER = 0.7, 0.15
 # Levels by which a cloud stands out at most, once a day's pictures have been put together.
 CLOUD_LEVELS = 70
 # An edge is one picture's own if it is this many times the other's, and this many levels more.
@@ -91,6 +93,8 @@ def blemishes(before: Array, after: Array) -> list[Array]:
 
 def _has_neater_core(whole: Thing, cores: list[Thing]) -> bool:
     """Tell whether what a higher level found is the thing, and the rest only touches it."""
+    if whole.outline < NEAT and any(core.outline > whole.outline + MUCH_NEATER for core in cores):
+        return True
     if len(cores) != 1 or cores[0].mask.sum() < CORE * whole.mask.sum():
         return False
     return cores[0].outline > whole.outline + NEATER
