@@ -74,8 +74,8 @@ def start(role: Any, stack: ExitStack) -> tuple[psutil.Process, Connection]:
 
 
 @click.command("crowd", help=__doc__)
-@click.option("--workers", "count", default=406, show_default=True)
-@click.option("--days", default=25, show_default=True, help="For each of as many cameras.")
+@click.option("--workers", "count", default=256, show_default=True)
+@click.option("--days", default=40, show_default=True, help="For each of as many cameras.")
 @click.option("--seconds", default=2.8, show_default=True, help="That a camera-day sleeps.")
 def command(count: int, days: int, seconds: float) -> None:
     os.environ.update(ENVIRONMENT)
