@@ -156,7 +156,8 @@ def test_a_change_reaches_the_command_the_status_and_the_metrics(site):
     daskbgi.run(site.file, start=DAY, end=NEXT)
     (event,) = json.loads(command("changes", site.file, "--json").stdout)["changes"]
     assert (event["camera"], event["first_seen"], event["accepted"]) == ("door", NEXT, False)
-    assert Image.open(event["mask"]).size == (160, 120) and Image.open(event["before"]).width > 52
+    mask, before = (np.asarray(Image.open(event[name])) for name in ("mask", "before"))
+    assert mask.shape == (120, 160) and before.shape[1] > 52
     assert f"{NEXT}  door    appeared  pending, 1 day" in command("changes", site.file).stdout
     assert f"1 thing appeared on {NEXT}" in command("status", site.file).stdout
     metrics = command("status", site.file, "--prometheus").stdout
