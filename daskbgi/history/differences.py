@@ -113,9 +113,9 @@ def _examined(before: Array, after: Array, region: Array) -> Thing | None:
     may_be_light = np.ptp(ratio) < MOST_TINT and abs(ratio.mean()) < MOST_SHADE
     inner = next(inner for depth in (3, 2, 1) if (inner := shrunk(mask, depth)).any())
     # Light leaves a surface its texture, and a wall or the sky its outline.
-    if may_be_light and likeness(*pictures, inner) > SAME_TEXTURE:
+    if may_be_light and likeness(pictures[0], pictures[1], inner) > SAME_TEXTURE:
         return None
-    if likeness(*pictures, mask & ~shrunk(mask, 2)) > SAME_TEXTURE:
+    if likeness(pictures[0], pictures[1], mask & ~shrunk(mask, 2)) > SAME_TEXTURE:
         return None
     across = _across(pictures, mask)
     old, new = np.abs(across[4] + across[5] - across[0] - across[1]).max(axis=1) / 2

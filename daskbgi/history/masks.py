@@ -41,7 +41,9 @@ def stretch(plane: Array, shape: tuple[int, ...]) -> Array:
     """Resample a uint8 or float32 plane to other rows and columns."""
     if plane.shape == shape:
         return plane
-    return np.asarray(Image.fromarray(plane).resize(shape[::-1], Image.Resampling.BILINEAR))
+    return np.asarray(
+        Image.fromarray(plane).resize((shape[1], shape[0]), Image.Resampling.BILINEAR)
+    )
 
 
 def grown(mask: Array, pixels: int) -> Array:
