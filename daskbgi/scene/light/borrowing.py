@@ -13,17 +13,17 @@ SAME_SURFACE = 0.3  # correlation of fine detail over a region that two differen
 KNOTS = np.linspace(0.02, 0.98, 13)  # the quantiles through which a tone curve is drawn
 
 
-def borrowed(sample: Array, target: Array, known: Array, steady: Array) -> tuple[Array, Array]:
-    """Return a sample (3, rows, columns) in the light of ``target``, and its misfit by cell.
+def borrowed(sample: Array, target: Array, known: Array) -> tuple[Array, float]:
+    """Return a sample (3, rows, columns) in the light of ``target``, and the share that differs.
 
-    ``known`` (cells,) marks where the two show the same surface, and ``steady`` (rows, columns)
-    where the target's own samples never changed.
+    ``known`` (cells,) marks where the two show the same surface.
     """
     options = np.array([sample, _toned(sample, target, known)])
-    changes, missed = fit(options, target, np.array([known, known]), sure=True)
+    changes, _ = fit(options, target, np.array([known, known]), sure=True)
     lit = [to_bytes(change.apply(one, CELL)) for change, one in zip(changes, options, strict=True)]
-    best = int(np.argmin([gap(one, target, axis=0).clip(0, APART).mean() for one in lit]))
-    return np.where(steady & _only_light(lit[best], target), target, lit[best]), missed[best]
+    best = min(lit, key=lambda one: gap(one, target, axis=0).clip(0, APART).mean())
+    differs = float(np.mean(gap(best, target, axis=0) > APART))
+    return np.where(_only_light(best, target), target, best), differs
 
 
 def _toned(sample: Array, target: Array, known: Array) -> Array:
@@ -38,13 +38,12 @@ def _toned(sample: Array, target: Array, known: Array) -> Array:
 
 
 def _only_light(sample: Array, target: Array) -> Array:
-    """Mark the regions in which two pictures differ, but show the same surface.
+    """Mark where two pictures show the same surface, even if they differ.
 
     A lamp's pool of light could otherwise pass for an object that the other state lacks.
     """
     numbers = regions(dilate(gap(sample, target, axis=0) > APART))
-    own, other = np.tanh(detail(np.array([sample, target]))).reshape(2, -1)
-    both, *alone = (
-        np.bincount(numbers.ravel(), a * b) for a, b in ((own, other), (own, own), (other, other))
-    )
-    return (both > SAME_SURFACE * np.sqrt(alone[0] * alone[1]))[numbers] & (numbers > 0)
+    own, other = np.tanh(detail(np.array([sample, target])))
+    products = np.array([own * other, own * own, other * other])
+    both, *alone = (np.bincount(numbers.ravel(), product.ravel()) for product in products)
+    return (both > SAME_SURFACE * np.sqrt(alone[0] * alone[1]))[numbers] | (numbers == 0)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskbgi.core.filters import gap, median, ranked
+from daskbgi.core.filters import median
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.scene.cells import CELL, cut, detail, levels, matching, spread, strength
 from daskbgi.scene.light.borrowing import borrowed
@@ -18,7 +18,8 @@ from daskbgi.scene.scene import Scene
 
 ALIKE = 10  # levels within which two pictures of a place agree
 MAPPED = 0.9  # trust in a sample from twilight or another state, if it maps perfectly
-ROUGH = 0.17  # logarithm by which a quarter of a relit sample is off when shadows pass for objects
+UNLIKE = 0.36  # share of a mapped sample that still differs when the two lights are too unlike
+RECOGNISED = 0.3  # share of the detail that a sample has to show for its light to be mapped
 BLURRED = 0.5  # trust in the most smeared sample, which may still be the only view of a place
 KNEE = 215  # level from which cameras compress highlights, and then clip them
 
@@ -60,13 +61,12 @@ def relight(previews: Array, scene: Scene, state: int) -> Relit:
     if scene.gains is not None:
         _expose(relit, scene.gains, usual)
     if len(others):
-        some = relit[_probes(usual)]
-        target = median(some)
-        steady = ranked(gap(some, target, axis=1), int(0.9 * (len(some) - 1))) < 2 * ALIKE
+        target = median(relit[_probes(usual)])
+        least = RECOGNISED * matching(target[None], target).sum()
         for index, known in zip(others, matching(previews[others], target), strict=True):
-            if known.any():
-                relit[index], missed = borrowed(previews[index], target, known, steady)
-                trust[index] = _earned(missed)
+            if known.sum() > least:
+                relit[index], differs = borrowed(previews[index], target, known)
+                trust[index] = MAPPED * max(1 - (differs / UNLIKE) ** 4, 0)
     return Relit(relit, trust)
 
 
@@ -82,15 +82,10 @@ def _under_changing_light(
     clear = ~fogged(previews[fitted], target) if by_day else scene.typical[fitted]
     target = cleared(target, previews[fitted[clear]], known[clear])
     relit = previews.copy()
-    for index, change, missed in zip(fitted, *fit(previews[fitted], target, known), strict=True):
+    for index, change in zip(fitted, fit(previews[fitted], target, known)[0], strict=True):
         relit[index] = to_bytes(change.apply(previews[index], CELL))
-        trust[index] = trust[index] or max(_earned(missed), MAPPED / 2)
+        trust[index] = trust[index] or MAPPED
     return Relit(relit, trust, target)
-
-
-def _earned(missed: Array) -> float:
-    """Return the trust in a sample from another light, from its misfit in each cell."""
-    return MAPPED * max(1 - float(np.quantile(missed, 0.75)) / ROUGH, 0)
 
 
 def _sharpness(previews: Array, members: Array) -> Array:

@@ -14,18 +14,14 @@ from daskbgi.scene.cells import CELL, blur, spread
 from daskbgi.scene.light.transfer import PEDESTAL, REACHES, fit
 
 TIMES = 12  # at which the scene is held against the median
-LEVELS = (
-    12,
-    24,
-    45,
-    75,
-)  # of difference at which regions are cut out, as things and light both vary
+LEVELS = (12, 24, 45, 75, 115)  # of difference at which regions are cut out
 CLOSED = 0.28  # mean outline along a region's border, from -1 to 1, that marks a thing
-LARGE = 2.0  # what is added to that for a region as large as the picture, as light covers much
+LARGE = 4.0  # what is added to that for a region as large as the picture, as light covers much
 CHANCE = 6.0  # pixels of outline that light alone gives a small region
 BACKED = 0.6  # share of its difference from the median within which the next sample backs one
 FAINT = 6.0  # levels of difference at which an outline counts half
 HAZY = 0.85  # share of the edges around a region that a clear sample keeps
+STARK = 60.0  # levels of difference from which on haze is less and less of an explanation
 AROUND = 3.0  # pixels over which the light beside a region is carried into it
 COARSE = 2  # passes of the fit, which leave its gain too smooth to take on a thing's colour
 
@@ -54,6 +50,8 @@ def cleared(picture: Array, samples: Array, known: Array) -> Array:
         # Fog and dusk take edges away from the whole neighbourhood, and so prove nothing.
         had, kept = blur(np.array([edges, kept]) * (dilate(apart) < LEVELS[1]), 2 * AROUND)
         clear = np.minimum((kept + 0.1) / (HAZY * had + 0.1), 1) ** 2
+        stark = (dilate(dilate(dilate(apart))) - np.float32(STARK)) / STARK
+        clear = np.maximum(clear, stark.clip(0, 1))
         for level in LEVELS:
             merit = dilate(dilate(_things(apart > level, picture, other, clear, backed)))
             if (better := merit > best).any():

@@ -22,7 +22,7 @@ MOST_COST = 5.0  # of one pixel, so that a few that are misjudged do not decide 
 # The cost of overruling the first look where it was certain, and where it knew nothing.
 CERTAIN, UNCERTAIN = 2.5, -0.7
 SWITCHED = 0.6  # the confidence that a pixel goes into the next round with, once it has changed
-OTHER_LIGHT = 1.0  # the cost of a sample that has no trust
+OTHER_LIGHT = 3.0  # the cost of a sample that has no trust
 
 
 class Refined(NamedTuple):
