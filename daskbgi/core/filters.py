@@ -40,7 +40,7 @@ def gap(one: Array, other: Array, axis: int) -> Array:
     return difference.max(axis=axis)
 
 
-def pool(values: Array, kind: DTypeLike = None) -> Array:
+def pool(values: Array, kind: DTypeLike | None = None) -> Array:
     """Add up each 2 by 2 values of the last two axes, as ``kind``. An odd edge repeats."""
     odd = [(0, side % 2 * (axis >= values.ndim - 2)) for axis, side in enumerate(values.shape)]
     if np.any(odd):

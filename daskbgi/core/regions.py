@@ -51,7 +51,8 @@ def boxes(mask: Array, apart: int, most: int | None = None) -> Iterator[Box]:
     while pending:
         box = pending.pop()
         rows, columns = (
-            _runs(mask[box].any(axis=1 - axis), box[axis].start, apart) for axis in (0, 1)
+            _runs(np.asarray(mask[box].any(axis=1 - axis)), box[axis].start, apart)
+            for axis in (0, 1)
         )
         longest = max(rows[0], columns[0], key=lambda run: run.stop - run.start)
         if len(rows) == len(columns) == 1 and most and longest.stop - longest.start > most:

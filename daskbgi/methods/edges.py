@@ -83,8 +83,8 @@ def smoother(trial: Array, picture: Array) -> Array:
     numbers, (last, before, beyond) = regions(grown), rims(~dilate(~grown))
     inside = np.where(apart.take(before) > apart.take(last), before, last)
     old, new = (
-        gap(*(each.reshape(3, -1).take(places, axis=1) for places in (inside, beyond)), axis=0)
-        for each in (picture, trial)
+        gap(each.take(inside, axis=1), each.take(beyond, axis=1), axis=0)
+        for each in (picture.reshape(3, -1), trial.reshape(3, -1))
     )
     votes = (np.subtract(old, new, dtype=np.float32) / (apart.take(inside) + FAINT)).clip(-1, 1)
     steps = np.bincount(numbers.take(last), votes, numbers.max() + 1)

@@ -129,7 +129,7 @@ def unit(cells: Array) -> Array:
 
 
 def matching(pictures: Array, other: Array) -> Array:
-    """Tell in which cells (pictures, cells) some pictures show the same surface as one ``other``."""
+    """Tell in which cells (pictures, cells) some pictures show the same surface as ``other``."""
     wanted = unit(cut(detail(other[None])))
     return np.array(
         [(unit(cut(detail(one[None]))) * wanted).sum(axis=(1, 2)) > MATCH for one in pictures]

@@ -17,6 +17,7 @@ from daskbgi.scene.registration.warping import IDENTITY, warp_all
 from daskbgi.scene.scene import DROPPED, Scene, shares_of
 
 GLANCE = 128  # samples that have to look steady and evenly lit for the others to be taken as such
+SCATTERED = 0.038  # logarithm by which the scenery departs from one gain, if that will not do
 
 _BLANK = "are blank (darkness, thick fog or something before the lens) and were left out"
 _ELSEWHERE = "show another view (the camera was moved, or two cameras are mixed) and were left out"
@@ -104,8 +105,10 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
     details = np.ones(len(members))
     for number, state in enumerate(members):
         light = measure(brightness[state], matched[state], cells)
+        scattered = np.count_nonzero(light.scatter > SCATTERED) > state.sum() / 2
         uneven.append(
-            len(names) > 1 or is_uneven(_part(previews, state), light.gain, matched[state])
+            len(names) > 1
+            or (scattered and is_uneven(_part(previews, state), light.gain, matched[state]))
         )
         if uneven[-1] or len(members) > 1:
             sizes = clarity(previews[state])

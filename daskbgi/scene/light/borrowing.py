@@ -18,7 +18,7 @@ def borrowed(sample: Array, target: Array, known: Array) -> tuple[Array, float]:
 
     ``known`` (cells,) marks where the two show the same surface.
     """
-    options = np.array([sample, _toned(sample, target, known)])
+    options = np.array([sample, _level_matched(sample, target, known)])
     changes, _ = fit(options, target, np.array([known, known]), sure=True)
     lit = [to_bytes(change.apply(one, CELL)) for change, one in zip(changes, options, strict=True)]
     best = min(lit, key=lambda one: gap(one, target, axis=0).clip(0, APART).mean())
@@ -26,7 +26,7 @@ def borrowed(sample: Array, target: Array, known: Array) -> tuple[Array, float]:
     return np.where(_only_light(best, target), target, best), differs
 
 
-def _toned(sample: Array, target: Array, known: Array) -> Array:
+def _level_matched(sample: Array, target: Array, known: Array) -> Array:
     """Give a sample the target's levels, channel by channel, as a camera's response is curved."""
     had, wanted = (np.quantile(cut(each)[known], KNOTS, axis=(0, 2)).T for each in (sample, target))
     levels, planes = np.arange(256), []

@@ -41,6 +41,7 @@ REPEATS = 0.2  # logarithm, root mean square, within which a night's picture has
 SOME = 32  # samples of a group that are compared pair by pair
 SAME_DETAIL = 0.5  # share of the detail that survives a dimmer or a cloud, but not nightfall
 DARK = 48.0  # median level that no exposure by day stays under
+CRISP = 0.4  # share of the contrast of the coloured samples that a fog does not keep
 GLANCE = 7  # samples whose median stands for a light
 GAPS = 0.1  # share of the pixels that the gaps in a dense crowd leave exactly as they were
 NOISE = 4  # levels within which such a pixel repeats
@@ -97,7 +98,9 @@ def _grey(levels: Array, scores: Array, share: float) -> Array:
         np.quantile(np.ptp(colours, axis=1), share, axis=1) < GREY
         for colours in (levels, levels - tint * brightness)
     )
-    return plain | (tinted & (scores > NIGHTLY - SLACK))
+    contrasts = np.abs(np.diff(np.log(brightness + PEDESTAL))).mean(axis=(1, 2))
+    crisp = contrasts > CRISP * contrasts[~tinted].mean() if not tinted.all() else False
+    return plain | (tinted & (crisp | (scores > NIGHTLY - SLACK)))
 
 
 def _daylight(previews: Array, levels: Array, scores: Array, among: Array) -> Array:

@@ -20,6 +20,8 @@ ALIKE = 10  # levels within which two pictures of a place agree
 MAPPED = 0.9  # trust in a sample from twilight or another state, if it maps perfectly
 UNLIKE = 0.36  # share of a mapped sample that still differs when the two lights are too unlike
 RECOGNISED = 0.3  # share of the detail that a sample has to show for its light to be mapped
+REPEATING = 0.5  # share of the cells that keep their detail if no sun moves shadows over them
+DIM = 0.4  # share of the brightness under which a sample is mapped with too much of its noise
 BLURRED = 0.5  # trust in the most smeared sample, which may still be the only view of a place
 KNEE = 215  # level from which cameras compress highlights, and then clip them
 
@@ -66,7 +68,8 @@ def relight(previews: Array, scene: Scene, state: int) -> Relit:
         for index, known in zip(others, matching(previews[others], target), strict=True):
             if known.sum() > least:
                 relit[index], differs = borrowed(previews[index], target, known)
-                trust[index] = MAPPED * max(1 - (differs / UNLIKE) ** 4, 0)
+                bright = min(previews[index].mean() / (DIM * target.mean() + 1), 1)
+                trust[index] = MAPPED * bright * max(1 - (differs / UNLIKE) ** 4, 0)
     return Relit(relit, trust)
 
 
@@ -85,7 +88,11 @@ def _under_changing_light(
     for index, change in zip(fitted, fit(previews[fitted], target, known)[0], strict=True):
         relit[index] = to_bytes(change.apply(previews[index], CELL))
         trust[index] = trust[index] or MAPPED
-    return Relit(relit, trust, target)
+    # Where the ground looks alike throughout, as under cloud, what repeats can still be believed.
+    repeats = (
+        len(scene.kinds) == 1 and scene.matched is not None and scene.matched.mean() > REPEATING
+    )
+    return Relit(relit, trust, None if repeats else target)
 
 
 def _sharpness(previews: Array, members: Array) -> Array:

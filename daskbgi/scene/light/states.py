@@ -14,7 +14,7 @@ MOST = 4  # states at most
 APART = 0.15  # logarithm of brightness, root mean square over the zones, between two states
 DISTINCT = 3.5  # times the scatter within them by which two states differ
 BETWEEN = 0.12  # share of the samples that may lie halfway between two states
-SWITCHED = 1.6  # times that those two limits are eased if the light changes once and for good
+SWITCHED = 1.6  # times that those two limits are eased if the light jumps once and for good
 RARE = 0.05  # share of the samples under which a light is only a passage between others
 OPEN = 0.5  # share of the cells in which scenery shows, if little hides or shades it
 ENOUGH = 0.1  # share of the time for which a light is seen well enough to be shown
@@ -54,7 +54,8 @@ def _halves(zones: Array, seen: Array) -> Array | None:
     changes = np.count_nonzero(np.diff(upper))
     lasts = changes <= max(2, min(map(np.sum, groups)) / 3)
     real = lasts or min(np.median(seen[group]) for group in groups) > OPEN
-    slack = SWITCHED if changes == 1 else 1
+    jump = np.abs(np.diff(along))[np.diff(upper)].min()
+    slack = SWITCHED if changes == 1 and jump > (high - low) / 2 else 1
     clear = between <= slack * BETWEEN and apart > max(APART, DISTINCT * scatter / slack**1.5)
     return upper if real and clear else None
 

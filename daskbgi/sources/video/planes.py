@@ -113,6 +113,6 @@ def _is_mirrored(frame: Any) -> bool:
     with suppress(ValueError):  # PyAV has no name for some kinds of side data
         side_data = SideDataContainer(frame)  # type: ignore[call-arg]
         if (display := side_data.get("DISPLAYMATRIX")) is not None:
-            a, b, _, c, d = np.frombuffer(display, np.int32)[:5].tolist()
+            a, b, _, c, d = np.frombuffer(bytes(display), np.int32)[:5].tolist()
             return bool(a * d < b * c)
     return False

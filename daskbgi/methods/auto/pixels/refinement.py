@@ -20,7 +20,7 @@ MOST_SAMPLES = 48  # that take part; the network was fitted on no more
 ROUNDS = 2  # a core that several samples uncover piece by piece needs the second
 MOST_COST = 5.0  # of one pixel, so that a few that are misjudged do not decide a region
 # The cost of overruling the first look where it was certain, and where it knew nothing.
-CERTAIN, UNCERTAIN = 2.5, -0.7
+CERTAIN, UNCERTAIN = 2.2, -1.1
 SWITCHED = 0.6  # the confidence that a pixel goes into the next round with, once it has changed
 OTHER_LIGHT = 3.0  # the cost of a sample that has no trust
 
