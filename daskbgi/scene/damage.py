@@ -29,7 +29,7 @@ def damaged(previews: Array) -> Array:
     change = steps.mean(axis=3, dtype=np.float32) / ROWS
     usual = np.median(change[spread(count, USUAL)], axis=0)
     kept = change / np.maximum(usual, PLAIN)
-    intact = np.quantile(kept.mean(axis=2), 0.9, axis=1)[:, None, None]
+    intact = np.quantile(kept.mean(axis=2), 0.95, axis=1)[:, None, None]
     flat = change < np.clip(LOST * usual, FLAT, PLAIN)
     lost = flat & (usual > PLAIN) & (kept < LOST * intact)
     lost &= (green[:, -1].mean(axis=1) > BLACK)[:, None, None]

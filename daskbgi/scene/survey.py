@@ -62,25 +62,24 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
             )
     brightness = levels(previews)
     empty = blank(previews, brightness)
-    kinds = np.full(count, "", object)
-    kinds[~empty] = kinds_of(_part(previews, ~empty), brightness[~empty])
+    broken, kinds = np.zeros(count, bool), np.full(count, "", object)
+    broken[~empty] = damaged(_part(previews, ~empty))
+    whole = ~(empty | broken)
+    kinds[whole] = kinds_of(_part(previews, whole), brightness[whole])
     if count == 1:
         return replace(plain, labels=[str(kinds[0])], kinds=[str(kinds[0])])
 
     shares, cells = shares_of(times), grid(rows, columns)
     states, warps = np.full(count, DROPPED), np.tile(IDENTITY, (count, 1, 1))
     matched, bumped = np.zeros((count, len(cells.inner)), bool), np.zeros(count, bool)
-    broken = np.zeros(count, bool)
-    names, lost = sorted(set(kinds[~empty])), []
+    names, lost = sorted(set(kinds[whole])), []
     # Day and night share too little detail to be aligned to each other, so each has its own view.
     for number, kind in enumerate(names):
         own = np.flatnonzero(kinds == kind)
-        broken[own] = damaged(_part(previews, own))
-        own = own[~broken[own]]
         try:
             view = dominant_view(_part(previews, own), brightness[own], shares[own], factor)
         except InputError:
-            if 2 * len(own) >= np.sum(~empty):
+            if 2 * len(own) >= whole.sum():
                 raise
             continue
         warps[own], matched[own], bumped[own] = view.warps, view.matched, view.bumped
@@ -125,7 +124,7 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
     notes = {
         "blank": (empty, _BLANK),
         "damaged": (broken, _DAMAGED),
-        "another view": (~(empty | broken) & (states < 0), _ELSEWHERE),
+        "another view": (whole & (states < 0), _ELSEWHERE),
         "camera moved slightly": (bumped & (states >= 0), _BUMPED),
     }
     return Scene(

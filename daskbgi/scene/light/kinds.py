@@ -99,7 +99,9 @@ def _grey(levels: Array, scores: Array, share: float) -> Array:
         for colours in (levels, levels - tint * brightness)
     )
     contrasts = np.abs(np.diff(np.log(brightness + PEDESTAL))).mean(axis=(1, 2))
-    crisp = contrasts > CRISP * contrasts[~tinted].mean() if not tinted.all() else False
+    crisp = 0 < tinted.sum() < len(tinted) and (
+        np.median(contrasts[tinted]) > CRISP * np.median(contrasts[~tinted])
+    )
     return plain | (tinted & (crisp | (scores > NIGHTLY - SLACK)))
 
 

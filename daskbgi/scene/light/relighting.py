@@ -21,7 +21,7 @@ MAPPED = 0.9  # trust in a sample from twilight or another state, if it maps per
 UNLIKE = 0.36  # share of a mapped sample that still differs when the two lights are too unlike
 RECOGNISED = 0.3  # share of the detail that a sample has to show for its light to be mapped
 REPEATING = 0.5  # share of the cells that keep their detail if no sun moves shadows over them
-DIM = 0.4  # share of the brightness under which a sample is mapped with too much of its noise
+DIM = 0.55  # share of the brightness under which a sample is mapped with too much of its noise
 BLURRED = 0.5  # trust in the most smeared sample, which may still be the only view of a place
 KNEE = 215  # level from which cameras compress highlights, and then clip them
 

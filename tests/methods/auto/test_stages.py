@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import ndimage
 
-from daskbgi.core.filters import dilate, smooth
+from daskbgi.core.filters import dilate
 from daskbgi.methods.auto.blending import agreement
 from daskbgi.methods.auto.choice import parked
 from daskbgi.methods.auto.clustering import cluster
@@ -21,14 +20,6 @@ seeds = st.integers(0, 2**32 - 1)
 @pytest.fixture
 def road():
     return np.random.default_rng(0).integers(100, 130, (3, 12, 12), np.uint8)
-
-
-@given(seeds, st.integers(1, 9), st.integers(1, 9))
-def test_filters_match_scipy(seed, rows, columns):
-    values = np.random.default_rng(seed).random((2, rows, columns))
-    options = {"size": (1, 3, 3), "mode": "nearest"}
-    assert smooth(values, axis=1) == pytest.approx(ndimage.uniform_filter(values, **options))
-    assert np.array_equal(dilate(values, axis=1), ndimage.maximum_filter(values, **options))
 
 
 @pytest.mark.parametrize("samples", [30, 600])

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from daskbgi.core.filters import gap, median
+from daskbgi.scene import relight, survey
+from daskbgi.scene.cells import matching
+from daskbgi.scene.light.usual import cleared
+from tests.scene.footage import COLUMNS, ROWS, film, view
+
+DOWN, ACROSS = np.mgrid[0 : 1 : ROWS * 1j, 0 : 1 : COLUMNS * 1j]
+BOX = np.s_[..., 60:78, 30:58]
+
+
+def sunlit(index, picture):
+    return picture * (0.6 + 0.4 * np.cos(2 * (ACROSS - index / 10)))
+
+
+def usual(pictures):
+    previews, _ = film(pictures, 0, light=sunlit)
+    middle = median(previews)
+    return cleared(middle, previews, matching(previews, middle)), middle
+
+
+def with_box(colour):
+    picture = view().copy()
+    picture[BOX] = np.reshape(colour, (3, 1, 1))
+    return picture
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_thing_that_stands_for_most_of_a_changing_day_is_cleared(order):
+    picture, middle = usual(([with_box((30, 60, 220))] * 7 + [view()] * 3)[::order])
+    empty, _ = usual([view()] * 10)
+    assert gap(middle, empty, axis=0)[BOX].mean() > 80
+    assert gap(picture, empty, axis=0)[BOX].mean() < 12
+
+
+def test_changing_light_alone_clears_nothing():
+    assert np.mean(gap(*usual([view()] * 10), axis=0) > 20) < 0.005
+
+
+def test_a_passer_by_of_the_ground_colour_does_not_remove_a_fixture():
+    pictures = [with_box((30, 60, 220))] * 10
+    pictures[4] = view()
+    assert not gap(*usual(pictures), axis=0)[BOX].any()
+
+
+def test_a_pool_of_lamplight_is_not_taken_for_an_object():
+    pool = np.where(np.hypot(DOWN - 0.5, ACROSS - 0.4) < 0.22, 0.3, 0.75)
+    previews, times = film([view()] * 24, 0, light=lambda n, one: one * (pool if n > 15 else 1))
+    relit = relight(previews, survey(previews, times), 0)
+    assert 0 < relit.trust[-1] < 1
+    assert np.mean(gap(relit.images[-1], previews[0], axis=0) > 20) < 0.005
