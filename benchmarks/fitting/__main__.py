@@ -16,7 +16,7 @@ from daskbgi.core.frames import Array
 from daskbgi.core.sampling import Footage
 from daskbgi.methods.auto import METHOD
 from daskbgi.methods.auto.pixels.clues import clues
-from daskbgi.methods.auto.pixels.contest import Contest, Window
+from daskbgi.methods.auto.pixels.contest import Contest, Witnesses
 from daskbgi.methods.auto.pixels.verdicts import WEIGHTS
 from daskbgi.methods.auto.reconstruction import first_look
 from daskbgi.methods.contract import Clip, PreviewTile
@@ -35,7 +35,7 @@ def examples(seed: int) -> tuple[Array, Array]:
     _, found = METHOD.analyse(PreviewTile(clip, samples, slice(0, rows), trust, 1), METHOD.params())
     # The first look is rarely wrong about what is parked, so a median sometimes stands in for it.
     first = first_look(samples, trust, found, None if seed % 5 else median(samples))
-    contest = Contest(Window(samples), first.picture)
+    contest = Contest(Witnesses(samples), first.picture)
     chosen = np.flatnonzero(contest.differs)
     pixel, apart = chosen % (rows * columns), contest.apart.take(chosen)
     typical = median(empty)

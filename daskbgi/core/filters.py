@@ -1,4 +1,4 @@
-"""Three-pixel filters on two adjacent axes. SciPy's take longer to import than these to run."""
+"""Small filters on arrays. SciPy's take longer to import than these to run."""
 
 from collections.abc import Callable
 
@@ -8,29 +8,40 @@ from numpy.typing import DTypeLike
 from daskbgi.core.frames import Array
 
 
-def _over_3x3(values: Array, axis: int, combine: Callable[..., Array]) -> Array:
-    """Combine each value with its neighbours along ``axis`` and the next. Edges repeat."""
-    for along in (axis, axis + 1):
-        out = np.empty_like(values)
+def neighbours(values: Array, combine: Callable[..., Array], axis: int, step: int = 1) -> Array:
+    """Combine each value with those ``step`` away along ``axis`` and the next.
+
+    A value stands in for a neighbour that lies outside.
+    """
+    for along in (axis + 1, axis):
+        reach = min(step, values.shape[along] // 2)
+        if not (reach and values.size):
+            values = combine(combine(values, values), values)
+            continue
+        # One long run is much faster than many rows. It is wrong at the edges, which are redone.
+        out = np.empty(values.shape, values.dtype)
+        flat, shift = values.reshape(-1), reach * out.strides[along] // out.itemsize
+        inner = out.reshape(-1)[shift:-shift]
+        combine(flat[: -2 * shift], flat[2 * shift :], out=inner)
+        combine(inner, flat[shift:-shift], out=inner)
         source, target = values.swapaxes(0, along), out.swapaxes(0, along)
-        combine(source[1:], source[:-1], out=target[1:])
-        combine(source[0], source[0], out=target[:1])
-        combine(target[:-1], source[1:], out=target[:-1])
-        combine(target[-1], source[-1], out=target[-1:])
+        first, last = source[:reach], source[-reach:]
+        combine(combine(first, first), source[reach : 2 * reach], out=target[:reach])
+        combine(combine(last, last), source[-2 * reach : -reach], out=target[-reach:])
         values = out
     return values
 
 
 def smooth(values: Array, axis: int = 0) -> Array:
     """Return the mean of each 3 by 3 neighbourhood of floats."""
-    total = _over_3x3(values, axis, np.add)
+    total = neighbours(values, np.add, axis)
     total *= 1 / 9
     return total
 
 
 def dilate(values: Array, axis: int = 0) -> Array:
     """Return the maximum of each 3 by 3 neighbourhood."""
-    return _over_3x3(values, axis, np.maximum)
+    return neighbours(values, np.maximum, axis)
 
 
 def gap(one: Array, other: Array, axis: int) -> Array:

@@ -110,9 +110,9 @@ def _recordings(job: CameraDay, day: date, stored: Record | None) -> tuple[list[
     return files, next((str(shelf.root / name) for name in shelf.catalogue.strays), "")
 
 
-def _request(job: CameraDay, place: Place) -> reruns.Request:
+def _request(job: CameraDay, place: Place) -> reruns.DayRequest:
     root, digest = job.camera.recorder.root, _settings(job)["digest"]
-    return reruns.Request(place, root, job.files, job.window.start, digest, job.force)
+    return reruns.DayRequest(place, root, job.files, job.window.start, digest, job.force)
 
 
 def _settings(job: CameraDay) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from daskbgi.segmentation.auto import Auto
 from daskbgi.segmentation.gaussian import Gaussian, agreeing_variance
 from daskbgi.segmentation.output.destination import check_output, format_of, holds
 from daskbgi.segmentation.output.formats import Bits
-from daskbgi.segmentation.parts import Packer, Part
+from daskbgi.segmentation.parts import MaskPart, Packer
 from daskbgi.sources import Problem, Recording, locate
 from daskbgi.sources.stills.images import read_mask
 
@@ -42,7 +42,7 @@ class Masks(Iterator[Array]):
     """
 
     def __init__(
-        self, parts: Iterator[Part | None], bits: Bits, recording: Recording, name: str
+        self, parts: Iterator[MaskPart | None], bits: Bits, recording: Recording, name: str
     ) -> None:
         self.time = recording.window[0]
         self.skipped: list[Problem] = list(recording.problems)
@@ -54,7 +54,7 @@ class Masks(Iterator[Array]):
 
 
 def _unpacked(
-    parts: Iterator[Part], bits: Bits, name: str, skipped: list[Problem]
+    parts: Iterator[MaskPart], bits: Bits, name: str, skipped: list[Problem]
 ) -> Iterator[tuple[float, Array]]:
     count = 0
     for part in parts:
@@ -175,7 +175,7 @@ def foreground(
     form = Bits(size) if output is None else format_of(output, size, recording)
     packer = Packer(form, objects is not None, ignored)
 
-    def parts(done: Container[int]) -> Iterator[Part | None]:
+    def parts(done: Container[int]) -> Iterator[MaskPart | None]:
         if isinstance(segmenter, Gaussian):
             return stretches.in_sequence(recording, source.name, segmenter, packer)
         return stretches.in_parallel(recording, source.name, segmenter, packer, scheduler, done)

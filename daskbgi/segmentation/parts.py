@@ -11,7 +11,7 @@ from daskbgi.sources import Problem
 
 
 @dataclass(frozen=True)
-class Part:
+class MaskPart:
     """What a task returns.
 
     Attributes
@@ -38,7 +38,7 @@ class Packer:
     with_objects: bool
     ignored: Array | None
 
-    def pack(self, masks: Iterable[tuple[float, Array]], skipped: list[Problem]) -> Part:
+    def pack(self, masks: Iterable[tuple[float, Array]], skipped: list[Problem]) -> MaskPart:
         """Encode pairs of a time and a mask. ``skipped`` may grow while they are being made."""
         times: list[float] = []
         objects: list[tuple[float, ...]] = []
@@ -52,7 +52,7 @@ class Packer:
                 yield mask
 
         pieces = self.form.encode(noted())
-        return Part(np.array(times, float), pieces, np.reshape(objects, (-1, 8)), skipped)
+        return MaskPart(np.array(times, float), pieces, np.reshape(objects, (-1, 8)), skipped)
 
 
 def objects_in(mask: Array) -> Iterator[tuple[float, ...]]:

@@ -17,7 +17,7 @@ from daskbgi.segmentation.output.destination import journal_of, new_file, publis
 from daskbgi.segmentation.output.formats import Stored
 from daskbgi.segmentation.output.journal import Journal
 from daskbgi.segmentation.output.objects import write_objects
-from daskbgi.segmentation.parts import Part
+from daskbgi.segmentation.parts import MaskPart
 from daskbgi.segmentation.reading import no_frames
 from daskbgi.sources import Problem, Recording, Source
 
@@ -38,7 +38,7 @@ def digest_of(source: Source, recording: Recording, *choices: object) -> str:
 
 
 def save(
-    parts: Callable[[Container[int]], Iterator[Part | None]],
+    parts: Callable[[Container[int]], Iterator[MaskPart | None]],
     run: str,
     name: str,
     recording: Recording,

@@ -17,7 +17,7 @@ from daskbgi.core.sampling import EVERY_FRAME
 from daskbgi.engine.session import job_task, session
 from daskbgi.segmentation.auto import STRETCH, Auto
 from daskbgi.segmentation.gaussian import Gaussian
-from daskbgi.segmentation.parts import Packer, Part
+from daskbgi.segmentation.parts import MaskPart, Packer
 from daskbgi.segmentation.reading import ahead, frames_among, frames_of
 from daskbgi.sources import Job, Problem, Recording
 from daskbgi.sources.recording import share_out
@@ -39,7 +39,7 @@ def in_parallel(
     packer: Packer,
     scheduler: Any,
     done: Container[int] = (),
-) -> Iterator[Part | None]:
+) -> Iterator[MaskPart | None]:
     """Yield the part of each stretch in turn, or None for one whose number is in ``done``."""
     stretches = stretches_of(recording)
     with session(scheduler, False) as run:
@@ -50,7 +50,9 @@ def in_parallel(
             yield None if number in done else next(parts)
 
 
-def in_sequence(recording: Recording, name: str, model: Gaussian, packer: Packer) -> Iterator[Part]:
+def in_sequence(
+    recording: Recording, name: str, model: Gaussian, packer: Packer
+) -> Iterator[MaskPart]:
     """Yield the parts of a model that must see every frame in order, made in this process."""
     skipped: list[Problem] = []
     frames = ahead(frames_of(recording, EVERY_FRAME, model.size, name, skipped))
@@ -80,7 +82,7 @@ def _read_all(reads: list[tuple[Callable[..., Any], int]], *args: Any) -> Iterat
         yield from read(*islice(left, count))
 
 
-def _masks(items: Iterator[Frame | Problem], kit: _Kit) -> Part:
+def _masks(items: Iterator[Frame | Problem], kit: _Kit) -> MaskPart:
     skipped: list[Problem] = []
     frames = frames_among(items, kit.model.size, kit.name, skipped)
     return kit.packer.pack(kit.model.masks(frames), skipped)

@@ -16,7 +16,14 @@ from daskbgi.io.places import Place
 from daskbgi.runtime.executors import Executor
 from daskbgi.sources.pieces import Piece
 from daskbgi.timeseries import tasks
-from daskbgi.timeseries.ledger import DRAFTS, Entry, Ledger, preview_of, save_views, stored_views
+from daskbgi.timeseries.ledger import (
+    DRAFTS,
+    Ledger,
+    PeriodEntry,
+    preview_of,
+    save_views,
+    stored_views,
+)
 from daskbgi.timeseries.periods import Schedule
 from daskbgi.timeseries.pictures import Pictures
 from daskbgi.timeseries.poses import Pose
@@ -29,7 +36,7 @@ AS_MUCH = 0.99
 
 
 @dataclass
-class Report:
+class SeriesReport:
     """What a run did. ``counts`` has the periods that were made, current and kept."""
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -50,14 +57,14 @@ class Filling:
         force: bool,
     ) -> None:
         self.output, self.ledger, self.schedule = output, ledger, schedule
-        self.options, self.force, self.report = options, force, Report()
+        self.options, self.force, self.report = options, force, SeriesReport()
         for lost in set(ledger.pictured) - output.present(ledger.numbers):
-            ledger.entries[lost] = Entry()
+            ledger.entries[lost] = PeriodEntry()
         self.todo = [number for number, piece in schedule if self._is_due(number, piece)]
         self._views, self._stored = stored_views(output.place, ledger), ledger.pictured
         self._latest: tuple[int, Pose] | None = None
         self._pieces: dict[int, Piece] = {}
-        self._settling: dict[int, Entry] = {}
+        self._settling: dict[int, PeriodEntry] = {}
         self._spent: list[Place] = []
 
     def _is_due(self, number: int, piece: Piece) -> bool:
@@ -102,13 +109,13 @@ class Filling:
         return task(tasks.draft, number=number, piece=piece, place=place, options=self.options)
 
     def _settlements(
-        self, drafts: Iterator[tasks.Draft], tick: Callable[[], object]
+        self, drafts: Iterator[tasks.PeriodDraft], tick: Callable[[], object]
     ) -> Iterator[Delayed]:
         for draft in drafts:
             tick()
             number, piece = draft.number, self._pieces[draft.number]
             label = self.schedule.periods.label(number)
-            entry = Entry(amount=0 if draft.failure else piece.amount, file=piece.files[-1])
+            entry = PeriodEntry(amount=0 if draft.failure else piece.amount, file=piece.files[-1])
             stored = self.ledger.entries.get(number, entry)
             if draft.failure:
                 self.report.failed.append({"time": label, "reason": draft.failure})
@@ -121,7 +128,7 @@ class Filling:
             else:
                 self.report.counts["kept"] += 1
 
-    def _settlement(self, draft: tasks.Draft, entry: Entry, label: str) -> Delayed:
+    def _settlement(self, draft: tasks.PeriodDraft, entry: PeriodEntry, label: str) -> Delayed:
         number, facts = draft.number, dict(draft.facts)
         rows, columns = facts.pop("size")
         if not self.ledger.size:  # from now on there are pictures, so the settings are binding

@@ -26,7 +26,7 @@ _LITTER = {".DS_Store", "Thumbs.db"}
 
 
 @dataclass(frozen=True)
-class Entry(Facts):
+class PeriodEntry(Facts):
     """A period as it was made.
 
     Attributes
@@ -71,7 +71,7 @@ class Ledger:
     first: int
     dtype: str
     size: tuple[int, int] | None = None
-    entries: dict[int, Entry] = field(default_factory=dict)
+    entries: dict[int, PeriodEntry] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
 
     @property

@@ -32,7 +32,7 @@ WHOLE = 0.25
 
 
 @dataclass(frozen=True)
-class Draft:
+class PeriodDraft:
     """What the run learns of a period: its ``facts`` and ``preview``, or why it has neither.
 
     The ``failure`` is empty if nothing was recorded.
@@ -44,20 +44,20 @@ class Draft:
     failure: str = ""
 
 
-def draft(number: int, piece: Piece, place: Place, options: dict[str, Any]) -> Draft:
+def draft(number: int, piece: Piece, place: Place, options: dict[str, Any]) -> PeriodDraft:
     """Estimate a period into ``place``, unless a run that was killed has already done so."""
     with writing(str(place)), suppress(FileNotFoundError):
         stored = np.load(io.BytesIO(place.read()))
-        return Draft(number, json.loads(str(stored["facts"])), stored["preview"])
+        return PeriodDraft(number, json.loads(str(stored["facts"])), stored["preview"])
     try:
         window: dict[str, Any] = {"start": piece.start, "end": piece.end}
         result = estimate_then(
             None, piece.source, scheduler=Inline(), states=False, **window, **options
         )
     except EmptyWindow:
-        return Draft(number)
+        return PeriodDraft(number)
     except InputError as error:
-        return Draft(number, failure=str(error))
+        return PeriodDraft(number, failure=str(error))
     image, info, read = result.image, result.info, result.info["read"]
     facts = {
         "size": image.shape[:2],
@@ -75,7 +75,7 @@ def draft(number: int, piece: Piece, place: Place, options: dict[str, Any]) -> D
     sure = confidence_image(result)
     np.savez(file, facts=json.dumps(facts), preview=preview, image=image, confidence=sure)
     place.write(file.getvalue())
-    return Draft(number, facts, preview)
+    return PeriodDraft(number, facts, preview)
 
 
 def settle(

@@ -34,7 +34,7 @@ State = Literal["todo", "done", "current", "kept", "empty", "failed"]
 
 
 @dataclass(frozen=True)
-class Request:
+class DayRequest:
     """A camera-day as it is asked for now. ``settings`` is a digest, and ``start`` its window's."""
 
     day: Place
@@ -45,7 +45,7 @@ class Request:
     force: bool
 
 
-def decide(asked: Request, stored: Record | None) -> tuple[State, str]:
+def decide(asked: DayRequest, stored: Record | None) -> tuple[State, str]:
     """Return what is to become of a camera-day, and why."""
     if not asked.files:
         return ("current", "") if stored else ("empty", "")
@@ -78,7 +78,7 @@ def kept_since(reason: str) -> str:
     return f"{reason}, but the stored result is from more footage {FORCE}"
 
 
-def is_less(asked: Request, stored: Record, window: list[str], readable: float) -> bool:
+def is_less(asked: DayRequest, stored: Record, window: list[str], readable: float) -> bool:
     """Tell whether a new result, from ``readable`` seconds, would replace one from more."""
     used = _stored_lines(asked.day)
     same = stored["window"] == window and used and used <= _lines(asked.files)
@@ -86,7 +86,7 @@ def is_less(asked: Request, stored: Record, window: list[str], readable: float) 
     return readable < share * stored["footage"]["seconds"] * stored["coverage"]
 
 
-def is_another_camera(asked: Request, image: Array) -> bool:
+def is_another_camera(asked: DayRequest, image: Array) -> bool:
     """Tell whether the nearest stored day has both another root and another view than ``image``.
 
     Either alone is usual: recordings are moved or archived, and cameras are turned.
@@ -106,7 +106,7 @@ def _resized(png: bytes, like: Array) -> Array:
     return np.asarray(Image.open(io.BytesIO(png), formats=["PNG"]).resize(like.shape[1::-1]))
 
 
-def _has_news(asked: Request, stored: Record) -> bool:
+def _has_news(asked: DayRequest, stored: Record) -> bool:
     """Tell whether a recording is new, or has another size, since the result was made."""
     # A recording from before the window may lead only since the first one was pruned.
     pruned = all(file.name != stored["inputs"]["first"] for file in asked.files)
@@ -115,13 +115,13 @@ def _has_news(asked: Request, stored: Record) -> bool:
     return not (same or _lines(files) <= _stored_lines(asked.day))
 
 
-def _may_be_mended(asked: Request, stored: Record) -> bool:
+def _may_be_mended(asked: DayRequest, stored: Record) -> bool:
     """Tell whether a recording was written to since the result's listing, or may have been."""
     changed = max(file.changed for file in asked.files)
     return not 0 < changed <= stored["inputs"]["changed"]
 
 
-def _is_foreign(asked: Request, stored: Record) -> bool:
+def _is_foreign(asked: DayRequest, stored: Record) -> bool:
     """Tell another camera of the same name from recordings that were moved, which keep sizes."""
     if stored["inputs"]["root"] == str(asked.root):
         return False

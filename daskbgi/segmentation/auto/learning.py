@@ -9,7 +9,7 @@ import numpy as np
 from daskbgi.core.frames import Array
 from daskbgi.segmentation.auto import shadows
 from daskbgi.segmentation.auto.filters import dilate, mean
-from daskbgi.segmentation.auto.light import Light
+from daskbgi.segmentation.auto.light import FrameLight
 from daskbgi.segmentation.auto.scenery import PAIRS, Scenery, Settings
 
 # Rounds of finding the objects and measuring the rest. The second lets in more of swaying leaves.
@@ -27,7 +27,7 @@ TONE_SHARES = np.array([0.7, 0.1, 0.1], np.float32)[:, None, None]
 def learn(
     background: Array,
     variance: Array | None,
-    samples: list[tuple[Array, Light]],
+    samples: list[tuple[Array, FrameLight]],
     frames: int,
     settings: Settings,
 ) -> Scenery:

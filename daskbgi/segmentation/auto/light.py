@@ -29,7 +29,7 @@ WORTH = np.array([1, 2, 2], np.float32)[:, None, None]
 _TO_YCC = np.linalg.inv(Colour("bt601").transform()[0])
 
 
-class Light(NamedTuple):
+class FrameLight(NamedTuple):
     """A frame's light: its empty scene is ``contrast * background + field``, in tones.
 
     ``contrast`` is (3, 1, 1), and ``field`` is (3, cell rows, cell columns).
@@ -78,7 +78,7 @@ def nearest(pictures: list[Array], backgrounds: list[Array]) -> Array:
     return np.argmin(gaps, axis=0)
 
 
-def fit(pictures: list[Array], empty: Array) -> list[Light]:
+def fit(pictures: list[Array], empty: Array) -> list[FrameLight]:
     """Fit each uint8 frame's light to the empty scene, passing over what does not follow it."""
     (background,) = _cells([empty])
     rest = _cells(pictures) - background
@@ -95,7 +95,7 @@ def fit(pictures: list[Array], empty: Array) -> list[Light]:
     for reach in REACHES:
         weights = _trust(_size(rest - field), limit)
         field = field + _blur(weights * (rest - field), reach) / (_blur(weights, reach) + FEW)
-    return list(map(Light, 1 + slope, field))
+    return list(map(FrameLight, 1 + slope, field))
 
 
 def _commonest(values: Array) -> tuple[Array, Array]:

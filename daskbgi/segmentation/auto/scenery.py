@@ -7,7 +7,7 @@ import numpy as np
 from daskbgi.core.frames import Array
 from daskbgi.segmentation.auto import blobs, shadows
 from daskbgi.segmentation.auto.filters import erode, mean, total
-from daskbgi.segmentation.auto.light import WORTH, Light
+from daskbgi.segmentation.auto.light import WORTH, FrameLight
 from daskbgi.segmentation.auto.shadows import Likeness, Texture
 
 # The pairs of tones whose covariances are kept.
@@ -100,7 +100,7 @@ class Scenery:
         stir += GUST * np.minimum(moving, 2 * mean(energy, 3, 9))
         self._stir = (stir + floor[0]) * np.float32(threshold**2)
 
-    def find(self, picture: Array, light: Light, *, final: bool = True) -> Finding:
+    def find(self, picture: Array, light: FrameLight, *, final: bool = True) -> Finding:
         """Find the objects in a uint8 RGB frame (3, rows, columns), seen in this light.
 
         While the scenery is being learned, outlines are left rough, and shadows are marked too.

@@ -20,7 +20,7 @@ from daskbgi.io.locations import Location, suffix_of, writing
 from daskbgi.io.places import Place
 from daskbgi.io.temporary import private_folder
 from daskbgi.segmentation.output import journal
-from daskbgi.segmentation.output.formats import VIDEOS, ZARR_STAMP, Pictures, Stored, Video, Zarr
+from daskbgi.segmentation.output.formats import VIDEOS, ZARR_STAMP, MaskFolder, Stored, Video, Zarr
 from daskbgi.sources import Recording
 from daskbgi.sources.files import is_media
 from daskbgi.sources.own import is_own
@@ -41,7 +41,7 @@ def format_of(output: Location, size: tuple[int, ...], recording: Recording) -> 
     if suffix in VIDEOS:
         return Video(size, suffix, recording.footage.rate or ASSUMED_RATE)
     begins = recording.begins.isoformat() if recording.begins else None
-    return Zarr(size, begins) if suffix == ".zarr" else Pictures()
+    return Zarr(size, begins) if suffix == ".zarr" else MaskFolder()
 
 
 def journal_of(output: Location) -> Place:
@@ -99,7 +99,7 @@ def _is_our_folder(place: Place) -> bool:
         return all(_CHUNKS.fullmatch(name) or _LITTER.fullmatch(name) for name in names)
     if not all(_PICTURES.fullmatch(entry.name) and not entry.is_folder for entry in entries):
         return False
-    return not entries or (place / Pictures.index).exists()
+    return not entries or (place / MaskFolder.index).exists()
 
 
 @contextmanager
@@ -136,7 +136,7 @@ def publish(output: Location, form: Stored, pieces: Iterable[bytes], times: Arra
         check_output(output, [])  # somebody may have put files there in the meantime
 
 
-def _upload(place: Place, form: Pictures | Zarr, pieces: Iterable[bytes], times: Array) -> None:
+def _upload(place: Place, form: MaskFolder | Zarr, pieces: Iterable[bytes], times: Array) -> None:
     """An object store cannot swap folders, so this one is marked as unfinished until the end."""
 
     def write(file: tuple[str, bytes]) -> None:

@@ -49,7 +49,7 @@ class Bits:
 
 
 @dataclass(frozen=True)
-class Pictures:
+class MaskFolder:
     """A folder with one PNG a frame."""
 
     index = "masks.json"
@@ -77,7 +77,7 @@ class Pictures:
 
 @dataclass(frozen=True)
 class Zarr:
-    """A zarr group with the arrays ``masks`` and ``time``. Its methods are those of Pictures."""
+    """A zarr group with the arrays ``masks`` and ``time``. Its methods are those of MaskFolder."""
 
     size: tuple[int, ...]
     begins: str | None
@@ -177,7 +177,7 @@ class Video:
                         count += 1
 
 
-Stored = Pictures | Zarr | Video
+Stored = MaskFolder | Zarr | Video
 
 
 def _png(mask: Array) -> bytes:

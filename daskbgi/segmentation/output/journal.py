@@ -11,7 +11,7 @@ import numpy as np
 
 from daskbgi.core.errors import SetupError
 from daskbgi.io.places import Place
-from daskbgi.segmentation.parts import Part
+from daskbgi.segmentation.parts import MaskPart
 from daskbgi.sources import Problem
 
 SUFFIX = ".daskbgi-resume"
@@ -38,7 +38,7 @@ class Journal:
                     done.add(int(number))
         return done
 
-    def write(self, number: int, part: Part) -> None:
+    def write(self, number: int, part: MaskPart) -> None:
         """Keep a part, whole or not at all."""
         content = io.BytesIO()
         np.savez(
@@ -51,19 +51,19 @@ class Journal:
         )
         self._place(number).write(content.getvalue())
 
-    def read(self, number: int) -> Part:
+    def read(self, number: int) -> MaskPart:
         """Return a part, or raise SetupError if it is lost or damaged."""
         try:
             with np.load(io.BytesIO(self._place(number).read())) as kept:
                 pieces = [piece.tobytes() for piece in np.split(kept["pieces"], kept["ends"])[:-1]]
                 skipped = [Problem(**problem) for problem in json.loads(str(kept["skipped"]))]
-                return Part(kept["times"], pieces, kept["objects"], skipped)
+                return MaskPart(kept["times"], pieces, kept["objects"], skipped)
         except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile) as error:
             raise SetupError(
                 f"cannot read {self._place(number)}: is another run writing the same masks?"
             ) from error
 
-    def parts(self, count: int) -> Iterator[Part]:
+    def parts(self, count: int) -> Iterator[MaskPart]:
         """Yield the first ``count`` parts, one at a time."""
         return map(self.read, range(count))
 

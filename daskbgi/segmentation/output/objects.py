@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import IO
 
-from daskbgi.segmentation.parts import Part
+from daskbgi.segmentation.parts import MaskPart
 
 HEADER = "frame,seconds,time,top,left,bottom,right,centroid_row,centroid_column,area\n"
 
 
-def write_objects(file: IO[bytes], parts: Iterable[Part], begins: datetime | None) -> None:
+def write_objects(file: IO[bytes], parts: Iterable[MaskPart], begins: datetime | None) -> None:
     """Write the table. ``begins`` is the wall clock at 0 seconds, where that is known."""
     file.write(HEADER.encode())
     first = 0

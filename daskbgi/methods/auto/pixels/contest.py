@@ -13,7 +13,7 @@ MOST_ALIKE = 18.0  # the same where the scene stirs most
 WITNESSES = 20  # samples that each sample is compared with
 
 
-class Window:
+class Witnesses:
     """Samples, uint8 (samples, 3, rows, columns), and what they say of each other."""
 
     def __init__(self, images: Array, alike: float = ALIKE) -> None:
@@ -61,7 +61,7 @@ class Window:
 class Contest:
     """The samples of a window against a picture of it, uint8 (3, rows, columns)."""
 
-    def __init__(self, window: Window, picture: Array) -> None:
+    def __init__(self, window: Witnesses, picture: Array) -> None:
         self.window, self.picture = window, picture
         self.apart = gap(window.images, picture, axis=1)
         self.differs = self.apart > window.alike

@@ -8,7 +8,7 @@ import numpy as np
 from daskbgi.core.frames import Array
 from daskbgi.core.regions import boxes, widened
 from daskbgi.methods.auto.pixels.clues import clues
-from daskbgi.methods.auto.pixels.contest import Contest, Window
+from daskbgi.methods.auto.pixels.contest import Contest, Witnesses
 from daskbgi.methods.auto.pixels.switching import switched
 from daskbgi.methods.auto.pixels.verdicts import verdicts
 from daskbgi.methods.blocks import enlarge
@@ -49,7 +49,7 @@ def refine(images: Array, trust: Array, picture: Array, prior: Array, doubt: Arr
         box, inner = widened(core, MARGIN, prior.shape)
         asked = np.zeros_like(doubt[box])
         asked[inner] = doubt[core]
-        window = Window(np.ascontiguousarray(images[:, :, *box]))
+        window = Witnesses(np.ascontiguousarray(images[:, :, *box]))
         *_, last = rounds(window, trust, picture[:, *box].copy(), prior[box], asked)
         picture[:, *box] = last.picture
         np.copyto(odds[box], last.odds, where=~np.isnan(last.odds))
@@ -58,12 +58,12 @@ def refine(images: Array, trust: Array, picture: Array, prior: Array, doubt: Arr
 
 def outlined(images: Array, picture: Array, alike: float) -> Array:
     """Mark where the picture shows an outline, over ``alike`` levels, that some sample lacks."""
-    outlines = Contest(Window(images, alike), picture).outlines
+    outlines = Contest(Witnesses(images, alike), picture).outlines
     return enlarge(blur(np.subtract(*outlines), 1.0).max(axis=0) > OUTLINED, 2, *picture.shape[1:])
 
 
 def rounds(
-    window: Window, trust: Array, picture: Array, prior: Array, asked: Array
+    window: Witnesses, trust: Array, picture: Array, prior: Array, asked: Array
 ) -> Iterator[Refined]:
     """Improve the ``asked`` pixels of one window, and yield the outcome of each round."""
     odds = np.full(prior.shape, np.nan, np.float32)
