@@ -38,7 +38,7 @@ def test_one_command_scores_recipes_and_peers_and_survives_a_failing_one(case, t
     assert rows["auto"]["age"] == rows["api"]["age"]
     assert rows["median"]["age"] > 1 and rows["median25"]["age"] > 1 and rows["mog2"]["age"] > 0
     assert rows["floor"]["samples"] > 0
-    assert "| oracle | 1 | 0.00% | 0.00% | 0.00 |" in done.stdout
+    assert "| oracle | 1 | 1 | 0.00% | 0.00% | 0.00% | 0.00 |" in done.stdout
     assert "Failed: broken on van" in (tmp_path / "results.md").read_text("utf-8")
     assert (tmp_path / "error-time.png").exists()
 

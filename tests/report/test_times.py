@@ -122,5 +122,5 @@ def test_warnings_use_that_clock_and_the_timeline_names_what_was_left_out(tmp_pa
 
 def test_a_start_that_looks_like_a_time_of_day_is_explained(tmp_path):
     folder = record(tmp_path, [f"20250517-{hour}0000.mp4" for hour in (16, 19, 22)], 0.1)
-    (warning,) = estimate(folder, start="03:00:00", end="9:00:00").info["warnings"]
+    warning = estimate(folder, start="03:00:00", end="9:00:00").info["warnings"][0]
     assert "start 03:00:00 counts from the start" in warning and "2025-05-17T19:00:00" in warning

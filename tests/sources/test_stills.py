@@ -171,7 +171,7 @@ def test_libraries_say_nothing_about_bad_stills(tmp_path):
     Image.new("1", (10_000, 10_000)).save(tmp_path / "3.png")
     command = [sys.executable, "-m", "daskbgi", "estimate", tmp_path, "-o", tmp_path / "out.png"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
-    assert [line[:16] for line in lines] == ["daskbgi: skipped"] * 2
+    assert [line[:16] for line in lines] == ["daskbgi: skipped"] * 2 + ["daskbgi: 100% of"]
 
 
 def test_a_jpeg_with_a_hole_is_damaged(tmp_path):

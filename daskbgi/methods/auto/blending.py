@@ -22,6 +22,8 @@ STIR = 2.5
 FEW = 21
 # The power of its trust by which a sample counts. One from another light is then a last resort.
 TRUST_POWER = 32
+# Up to this trust it does not count at all beside a better one, as it would inflate the variance.
+LENT = 0.901
 # Levels within which a sample backs a pixel closely.
 CLOSE = 10
 
@@ -79,5 +81,7 @@ def _weights(gaps: Array, limit: Array, trust: Array) -> tuple[Array, Array]:
     for index in np.flatnonzero(trust < 1):
         steps[index] = np.ceil(steps[index] * np.float32(max(trust[index], 0.5) ** TRUST_POWER))
     steps[trust <= 0] = 0
+    lent = trust <= LENT
+    steps[lent] *= ~steps[~lent].any(axis=0)
     steps[trust.argmax()] |= ~steps.any(axis=0)
     return steps, seen

@@ -24,6 +24,8 @@ from daskbgi.methods.mixing import taking_part
 # the full-size samples.
 DOUBT = 0.72
 CLOSER = 0.55
+# The log odds at which a pixel is beyond doubt.
+CLEARED = 1.0
 # The lead that the usual picture of a changing light is credited with: nothing outlined was left.
 USUAL_LEAD = 8.0
 
@@ -90,5 +92,7 @@ def _mended(blend: Blend, first: FirstLook, previews: Array, tile: PreviewTile) 
     if not np.array_equal(picture, first.picture):
         agreed = agreement(previews, tile.trust, picture, first.tolerance)
     sureness = judged(blend.confidence, odds, agreed)
+    # An outline needs no closer look if the samples that lack it were judged to be passers-by.
+    marks &= ~dilate(dilate(odds > CLEARED)) | dilate((picture != first.picture).any(axis=0))
     doubt = np.maximum(marks / 2, (1 - sureness) * (sureness < CLOSER) * ~first.stirs)
     return replace(blend, weights=agreed.weights, confidence=sureness, doubt=doubt)

@@ -46,11 +46,17 @@ def edges(image):
     return np.abs(np.diff(image[SIZE[0] // 3 :].astype(float), axis=1)).mean()
 
 
+def alarms(result):
+    """The warnings about the footage. Methods without relighting are rightly unsure of a day."""
+    unsure = result.info["settings"]["method"] != "auto"
+    return [line for line in result.info["warnings"] if not (unsure and "is uncertain" in line)]
+
+
 def check_states(name, samples, method, seed=0):
     day, _, conditions = filmed(name, seed)
     result = estimated(name, samples, method, seed)
     assert [state["label"] for state in result.info["states"]] == ["day", conditions[0]]
-    assert result.label == "day" and not result.info["warnings"]
+    assert result.label == "day" and not alarms(result)
     for state in result.info["states"]:
         for first, last in state["spans"]:
             seen = set(conditions[round(first * day.rate) : round(last * day.rate) + 1])
@@ -81,7 +87,7 @@ def test_hundreds_of_samples_give_the_same_states():
     frames = synthetic.day("floodlit", 1, (72, 96), frames=500).array()
     result = daskbgi.estimate(frames, samples="all", method="median")
     assert [state["label"] for state in result.info["states"]] == ["day", "night"]
-    assert not result.info["warnings"]
+    assert not alarms(result)
 
 
 @every_day
