@@ -10,14 +10,14 @@ from daskbgi.scene.cells import blur, spread
 
 # Levels beyond the location's tolerance at which a sample stops counting, and their upper bound.
 # Up to half as far it counts in full.
-LIMIT = 16.0
-MOST_LIMIT = 60.0
+LIMIT = 24.0
+MOST_LIMIT = 85.0
 # Where the scene itself stirs, as water and leaves do, no two samples match closely. It does so
 # where samples typically lie these levels from their median, which differs from the picture only in
 # detail finer than these pixels. The limit then grows by this multiple of their spread.
 STIRRING = 5.0
 DETAIL = 2.5
-STIR = 2.5
+STIR = 3.5
 # Samples from which that median is taken.
 FEW = 21
 # The power of its trust by which a sample counts. One from another light is then a last resort.
