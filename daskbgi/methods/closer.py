@@ -6,6 +6,7 @@ import numpy as np
 
 from daskbgi.core.filters import dilate, gap, pool
 from daskbgi.core.frames import RGB, Array, to_bytes
+from daskbgi.core.preview import PREVIEW_PIXELS
 from daskbgi.core.regions import Box, boxes, widened
 from daskbgi.methods.blocks import enlarge
 from daskbgi.methods.contract import Blend, Clip, Method, Picture, PreviewTile
@@ -13,7 +14,8 @@ from daskbgi.methods.edges import smoother
 from daskbgi.methods.mixing import PEDESTAL, mix, taking_part
 
 # Pixels that windows analyse at most, in a frame of 1080p or more. Smaller frames lose less in
-# their previews and have to be done sooner, so theirs fall with the square of their size.
+# their previews and have to be done sooner, so theirs fall with the square of their size, down
+# to those of one more preview.
 MOST_PIXELS = 420_000
 FULL_HD = 1080 * 1920
 MOST_WINDOWS = 64  # as each has a fixed cost
@@ -48,7 +50,7 @@ def plan(blend: Blend, trust: Array, factor: int) -> CloserLook:
     if blend.doubt is None or factor < LEAST_FACTOR:
         return CloserLook(trust > 0, [], 1)
     doubt, chosen = blend.doubt, []
-    budget = MOST_PIXELS * min(1, doubt.size * factor**2 / FULL_HD) ** 2
+    budget = max(MOST_PIXELS * min(1, doubt.size * factor**2 / FULL_HD) ** 2, PREVIEW_PIXELS)
     for scale in (1, 2):
         step = factor // scale
         margin = -(-MARGIN // step)

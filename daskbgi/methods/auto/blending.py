@@ -10,8 +10,12 @@ from daskbgi.scene.cells import blur, spread
 
 # Levels beyond the location's tolerance at which a sample stops counting, and their upper bound.
 # Up to half as far it counts in full.
-LIMIT = 24.0
+LIMIT = 12.0
 MOST_LIMIT = 85.0
+# The limit is wider by up to these levels where this share of the samples backs the picture. A rare
+# view of the ground would be outweighed by the things that resemble it.
+WIDER = 13.0
+BACKED = 0.4
 # Where the scene itself stirs, as water and leaves do, no two samples match closely. It does so
 # where samples typically lie these levels from their median, which differs from the picture only in
 # detail finer than these pixels. The limit then grows by this multiple of their spread.
@@ -52,7 +56,9 @@ def stirring(previews: Array, trust: Array, picture: Array) -> tuple[Array, Arra
 def agreement(previews: Array, trust: Array, picture: Array, tolerance: Array) -> Agreement:
     """Weigh the samples against ``picture`` (3, rows, columns), then against their own mean."""
     _, gaps = _gaps(previews, trust, picture)
-    limit = to_bytes(np.minimum(LIMIT + tolerance, MOST_LIMIT))
+    backing = (gaps < 2 * CLOSE).sum(axis=0, dtype=np.uint16) / np.float32((trust > 0).sum())
+    limit = LIMIT + tolerance + WIDER * np.minimum(backing / BACKED, 1)
+    limit = to_bytes(np.minimum(limit, MOST_LIMIT))
     total = np.zeros(picture.shape, np.float32)
     weights, _ = _weights(gaps, limit, trust)
     for weight, preview in zip(weights, previews, strict=True):
