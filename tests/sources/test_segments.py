@@ -218,7 +218,17 @@ def test_start_and_end_take_the_usual_types(pieces, tmp_path, in_madrid, start, 
 
 @pytest.mark.parametrize(
     "start",
-    [[1], b"1", True, 1j, object(), timedelta(-1), np.datetime64("NaT"), np.arange(2), date.min],
+    [
+        [1],
+        b"1",
+        True,
+        1j,
+        object(),
+        timedelta(-1),
+        np.datetime64("NaT", "s"),
+        np.arange(2),
+        date.min,
+    ],
     ids=lambda value: type(value).__name__,
 )
 def test_any_other_start_is_a_usage_error(pieces, start):
