@@ -74,7 +74,7 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
     matched, bumped = np.zeros((count, len(cells.inner)), bool), np.zeros(count, bool)
     names, lost = sorted(set(kinds[whole])), []
     # Day and night share too little detail to be aligned to each other, so each has its own view.
-    for number, kind in enumerate(names):
+    for kind in names:
         own = np.flatnonzero(kinds == kind)
         try:
             view = dominant_view(_part(previews, own), brightness[own], shares[own], factor)
@@ -86,15 +86,10 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
         lost.append(view.lost)
         own, templates = own[view.kept], view.templates[view.kept]
         brightness[own] = levels(warp_all(_part(previews, own), templates))
-        light = measure(brightness[own], matched[own], cells)
-        room = lighting.MOST - (states.max() + 1) - (len(names) - number - 1)
         # A whole day has sun and cloud, and a whole night has lamps that go off. Each stays one.
-        found = lighting.split(light, room if len(names) == 1 else 1)
-        most = found == np.bincount(found + 1)[1:].argmax() if found.max() > 0 else None
-        if most is not None and is_uneven(
-            previews[own[most]], light.gain[most], matched[own[most]]
-        ):
-            found = np.zeros_like(found)
+        found = np.zeros(len(own), int)
+        if len(names) == 1:
+            found = _switched(_part(previews, own), brightness[own], matched[own])
         states[own] = states.max() + 1 + _borrow(found, times[own])
     if states.max() < 0:
         raise InputError("the camera moves throughout, and a background needs a fixed camera")
@@ -139,6 +134,16 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
         matched,
         tuple(np.flatnonzero(np.array(uneven)[order]).tolist()),
     )
+
+
+def _switched(previews: Array, brightness: Array, matched: Array) -> Array:
+    """Number the states that switches make. If the commonest is itself unsteady, it is weather."""
+    light = measure(brightness, matched, grid(*previews.shape[2:]))
+    found = lighting.split(light, lighting.MOST)
+    if found.max() <= 0:
+        return found
+    most = found == np.bincount(found[found >= 0]).argmax()
+    return found * (not is_uneven(previews[most], light.gain[most], matched[most]))
 
 
 def _part(previews: Array, which: Array) -> Array:

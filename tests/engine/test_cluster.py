@@ -17,6 +17,8 @@ from distributed import Client, WorkerPlugin
 import daskbgi
 from daskbgi.methods import NAMES
 from daskbgi.runtime import clients
+from daskbgi.synthetic import write_video
+from tests.methods.auto.test_fine import resting
 
 
 @pytest.fixture(scope="module")
@@ -110,3 +112,12 @@ def test_a_scheduler_that_does_not_answer_is_a_setup_error(clip, monkeypatch):
         unheard.bind(("127.0.0.1", 0))
         with pytest.raises(daskbgi.SetupError, match="cannot reach the scheduler"):
             daskbgi.estimate(clip, scheduler=f"tcp://127.0.0.1:{unheard.getsockname()[1]}")
+
+
+@pytest.mark.slow
+def test_the_closer_look_gives_the_same_pixels_on_a_cluster(client, tmp_path):
+    write_video(path := tmp_path / "arena.mp4", resting((720, 1280), 10, 15)[0])
+    here, there = (daskbgi.estimate(path, scheduler=where) for where in ("threads", client))
+    assert np.array_equal(here.image, there.image)
+    assert np.array_equal(here.confidence, there.confidence)
+    assert np.mean(here.image[125:131, 167:173]) > 145  # where the first animal rested
