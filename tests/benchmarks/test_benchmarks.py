@@ -25,6 +25,7 @@ def case(tmp_path_factory):
     return found
 
 
+@pytest.mark.slow
 def test_one_command_scores_recipes_and_peers_and_survives_a_failing_one(case, tmp_path):
     pytest.importorskip("matplotlib")
     peers = [

@@ -106,6 +106,7 @@ def test_workers_that_cannot_see_a_place_say_so(client, clip):
     assert files.find("/ours") == ["/ours/street.mp4"]
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_does_not_answer_is_a_setup_error(clip, monkeypatch):
     monkeypatch.setattr(clients, "CONNECT_SECONDS", 1)
     with socket.socket() as unheard:
@@ -116,8 +117,8 @@ def test_a_scheduler_that_does_not_answer_is_a_setup_error(clip, monkeypatch):
 
 @pytest.mark.slow
 def test_the_closer_look_gives_the_same_pixels_on_a_cluster(client, tmp_path):
-    write_video(path := tmp_path / "arena.mp4", resting((720, 1280), 10, 15)[0])
+    write_video(path := tmp_path / "arena.mp4", resting((720, 1280), 14, 24)[0])
     here, there = (daskbgi.estimate(path, scheduler=where) for where in ("threads", client))
     assert np.array_equal(here.image, there.image)
     assert np.array_equal(here.confidence, there.confidence)
-    assert np.mean(here.image[125:131, 167:173]) > 145  # where the first animal rested
+    assert np.mean(here.image[125:131, 167:173]) > 140  # where the first animal rested

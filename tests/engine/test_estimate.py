@@ -39,6 +39,7 @@ def test_the_command_writes_every_output(cli, clip, street, tmp_path):
 
 
 @given(st.integers(1, 12), st.integers(1, 20), st.integers(1, 20))
+@pytest.mark.slow
 def test_the_median_method_is_numpys_median(count, rows, columns):
     frames = np.random.default_rng(count).integers(0, 256, (count, rows, columns, 3), np.uint8)
     image = daskbgi.estimate(frames, method="median").image
@@ -46,6 +47,7 @@ def test_the_median_method_is_numpys_median(count, rows, columns):
 
 
 @given(st.integers(1, 5), st.integers(1, 300), st.integers(1, 300))
+@pytest.mark.slow
 def test_a_still_scene_of_any_size_comes_back_exactly(count, rows, columns):
     still = np.random.default_rng(rows).integers(0, 256, (rows, columns, 3), np.uint8)
     result = daskbgi.estimate(np.stack([still] * count))
@@ -146,6 +148,7 @@ def test_a_lost_scratch_chunk_is_an_error_and_not_black(noise, tmp_path):
             part.bands[0].read()
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar(clip, tmp_path):
     reader, writer = pty.openpty()
     termios.tcsetwinsize(writer, (24, 80))

@@ -38,6 +38,7 @@ def test_every_method_reads_a_store_as_it_reads_the_video(cli, clip, tmp_path, m
     assert daskbgi.evaluate(stored, direct)["age"] < 0.5
 
 
+@pytest.mark.slow
 def test_long_footage_is_kept_as_bursts_over_its_whole_length(tmp_path):
     frames = np.broadcast_to(np.uint8(9), (5000, 4, 4, 3))
     summary = daskbgi.ingest(frames, tmp_path / "s.zarr")

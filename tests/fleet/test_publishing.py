@@ -48,6 +48,7 @@ def litter(output):
     [("", "kill"), ("", "kill-without-exchange"), ("", "full")]
     + [("bucket://", fault) for fault in ("kill", "full")],
 )
+@pytest.mark.slow
 def test_failing_at_any_step_of_a_replacement_loses_and_mixes_nothing(tmp_path, prefix, fault):
     publish(f"{prefix}{tmp_path}/start", small(states=2))
     command = [sys.executable, "-m", "tests.fleet.stepper", tmp_path, prefix, fault]
@@ -155,6 +156,7 @@ class Turns:
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(1, 25)), max_size=12))
+@pytest.mark.slow
 def test_overlapping_runs_on_a_bucket_agree_however_their_calls_interleave(schedule):
     rivals = [small(seed, size=100 * seed, states=4 - seed) for seed in (1, 2, 3)]
     turns = Turns(schedule, len(rivals))

@@ -53,6 +53,7 @@ def test_clusters_are_bounded_by_the_number_given():
 
 
 @given(st.integers(0, 99))
+@pytest.mark.slow
 def test_kapur_maximises_the_entropy_of_both_sides(seed):
     counts = np.random.default_rng(seed).integers(1, 10_000 // np.arange(1, 257))
     sums = [entropy(counts[: level + 1]) + entropy(counts[level + 1 :]) for level in range(255)]

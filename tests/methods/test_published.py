@@ -23,6 +23,7 @@ both = pytest.mark.parametrize("name", ["multipath", "mrf"])
 @both
 @pytest.mark.parametrize("look", ["flat", "textured"])
 @pytest.mark.parametrize("stay", [slice(0, 350), slice(100, 450), slice(50, 400)])
+@pytest.mark.slow
 def test_an_object_that_stands_for_350_of_450_frames_is_removed(name, look, stay):
     truth = data.coffee()[::5, ::6][:80, :96]
     frames = np.repeat(truth[None], 450, axis=0)

@@ -65,6 +65,7 @@ def record(folder, names, rate, frames=FRAMES):
 
 
 @pytest.mark.parametrize("kind", INPUTS)
+@pytest.mark.slow
 def test_the_options_of_any_stretch_of_samples_read_just_that_stretch(kind, tmp_path):
     names, rate, first, last = INPUTS[kind]
     folder = record(tmp_path / "in", names, rate)

@@ -21,6 +21,7 @@ def wrong(image, truth):
     return np.mean(np.abs(image - truth.transpose(1, 2, 0)).mean(axis=2) > 15)
 
 
+@pytest.mark.slow
 def test_a_shaking_camera_gives_a_sharp_picture():
     moves = np.random.default_rng(0).normal(0, 1.5, (12, 2))
     result = estimate([view("astronaut", *move) for move in [*moves, *-moves]])

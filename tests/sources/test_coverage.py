@@ -26,6 +26,7 @@ def coverage(inputs, **options):
 @pytest.mark.parametrize("name", [frigate, "{}.mp4".format], ids=["dated", "numbered"])
 @pytest.mark.parametrize("damage", ["zeros", "empty", "cut"])
 @pytest.mark.parametrize(("count", "bad"), [(12, 11), (12, 1), (24, 6), (24, 23)])
+@pytest.mark.slow
 def test_unreadable_files(second, tmp_path, name, damage, count, bad):
     data = second.read_bytes()
     content = {"zeros": bytes(len(data)), "empty": b"", "cut": data[:900]}[damage]

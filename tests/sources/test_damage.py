@@ -107,6 +107,7 @@ def test_a_stream_that_starts_between_keyframes_is_read_from_the_first(clip, tmp
     share=st.floats(0, 1),
     seed=st.integers(0, 99),
 )
+@pytest.mark.slow
 def test_any_damage_gives_frames_in_order_or_an_input_error(
     clip, tmp_path_factory, name, share, seed
 ):

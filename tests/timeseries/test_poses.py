@@ -71,6 +71,7 @@ def test_a_view_that_was_first_seen_in_haze_is_found_out_later(tmp_path):
     assert data.view.values[[0, 2]].tolist() == [0, 1]
 
 
+@pytest.mark.slow
 def test_later_runs_keep_the_pose_without_the_old_footage(tmp_path):
     daily(tmp_path, [aimed()], first=5)
     next((tmp_path / "in").iterdir()).unlink()

@@ -32,12 +32,14 @@ def lazily(scene):
 
 @pytest.mark.parametrize("photograph", [False, True])
 @pytest.mark.parametrize("name", synthetic.NAMES)
+@pytest.mark.slow
 def test_every_kind_of_generated_scene(name, photograph):
     scene = synthetic.scene(name, 7, background=skimage.data.coffee() if photograph else None)
     assert peps(daskbgi.estimate(lazily(scene)), *scene.truths) < 1.5
 
 
 @pytest.mark.parametrize("level", [0, 128, 255])
+@pytest.mark.slow
 def test_a_block_parked_on_a_plain_wall_goes(level):
     frames = np.full((20, 96, 128, 3), level, np.uint8)
     frames[:15, 30:60, 40:75] = 255 - level if level != 128 else 40

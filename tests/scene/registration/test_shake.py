@@ -22,6 +22,7 @@ def shaken(name, size, count=24):
 
 @pytest.mark.parametrize("name", PHOTOS)
 @pytest.mark.parametrize("size", [0.15, 1, 3])
+@pytest.mark.slow
 def test_shake_is_measured_to_hundredths_of_a_pixel(name, size):
     moves, pictures = shaken(name, size)
     scene = survey(*film(pictures, clock=True))

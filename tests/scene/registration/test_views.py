@@ -70,6 +70,7 @@ def test_a_slight_bump_is_aligned_and_reported():
     ],
     ids=["pan", "tilt", "patrol"],
 )
+@pytest.mark.slow
 def test_a_camera_that_moves_throughout_is_refused(path, count):
     pictures = [view("astronaut", **path(t)) for t in np.linspace(0, 1, count)]
     with pytest.raises(InputError, match="moves throughout"):
