@@ -19,6 +19,7 @@ from daskbgi.runtime.connection import Connection
 from daskbgi.sources.recorders.layouts import PRESETS
 from tests.conftest import ROOT
 from tests.fleet.making import DAY, clip, encoded, error, lit, states, view, with_van
+from tests.runtime.services import until
 
 pytestmark = pytest.mark.usefixtures("cluster")
 NEXT = "2026-05-18"
@@ -241,7 +242,7 @@ def test_only_so_many_camera_days_are_in_flight_and_nothing_stays_behind(
     assert daskbgi.run(site.file, date=DAY).ok
     assert len(most) >= 6 and max(most) == 2
     assert os.listdir(site.folder / "scratch") == []
-    assert not any(cluster.who_has().values())
+    until(lambda: not any(cluster.who_has().values()), 10)  # a release takes a moment to arrive
 
 
 def test_the_record_of_a_day_of_ten_second_files_stays_small(site):

@@ -56,7 +56,7 @@ def stirring(previews: Array, trust: Array, picture: Array) -> tuple[Array, Arra
 def agreement(previews: Array, trust: Array, picture: Array, tolerance: Array) -> Agreement:
     """Weigh the samples against ``picture`` (3, rows, columns), then against their own mean."""
     _, gaps = _gaps(previews, trust, picture)
-    backing = (gaps < 2 * CLOSE).sum(axis=0, dtype=np.uint16) / np.float32((trust > 0).sum())
+    backing = (gaps < 1.5 * CLOSE).sum(axis=0, dtype=np.uint16) / np.float32((trust > 0).sum())
     limit = LIMIT + tolerance + WIDER * np.minimum(backing / BACKED, 1)
     limit = to_bytes(np.minimum(limit, MOST_LIMIT))
     total = np.zeros(picture.shape, np.float32)
