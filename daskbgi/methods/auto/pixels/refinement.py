@@ -1,6 +1,5 @@
 """Find where a picture is in doubt, and hold it against the samples there."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -50,9 +49,9 @@ def refine(images: Array, trust: Array, picture: Array, prior: Array, doubt: Arr
         asked = np.zeros_like(doubt[box])
         asked[inner] = doubt[core]
         window = Witnesses(np.ascontiguousarray(images[:, :, *box]))
-        *_, last = rounds(window, trust, picture[:, *box].copy(), prior[box], asked)
-        picture[:, *box] = last.picture
-        np.copyto(odds[box], last.odds, where=~np.isnan(last.odds))
+        mended = _rounds(window, trust, picture[:, *box].copy(), prior[box], asked)
+        picture[:, *box] = mended.picture
+        np.copyto(odds[box], mended.odds, where=~np.isnan(mended.odds))
     return Refined(picture, odds)
 
 
@@ -62,10 +61,8 @@ def outlined(images: Array, picture: Array, alike: float) -> Array:
     return enlarge(blur(np.subtract(*outlines), 1.0).max(axis=0) > OUTLINED, 2, *picture.shape[1:])
 
 
-def rounds(
-    window: Witnesses, trust: Array, picture: Array, prior: Array, asked: Array
-) -> Iterator[Refined]:
-    """Improve the ``asked`` pixels of one window, and yield the outcome of each round."""
+def _rounds(window: Witnesses, trust: Array, picture: Array, prior: Array, asked: Array) -> Refined:
+    """Improve the ``asked`` pixels of one window, round by round."""
     odds = np.full(prior.shape, np.nan, np.float32)
     for _ in range(ROUNDS):
         contest = Contest(window, picture)
@@ -82,12 +79,12 @@ def rounds(
         costs.put(chosen, cost)
         before, picture = picture, switched(window.images, picture, costs, window.alike)
         changed = (picture != before).any(axis=0)
-        yield Refined(picture, np.where(changed, 0, odds))
         if not changed.any():
-            return
+            break
         # What has changed alters the clues only nearby.
         prior = np.where(changed, np.float32(SWITCHED), prior)
         asked = blur(changed.astype(np.float32), 2.0) > 0.01
+    return Refined(picture, np.where(changed, 0, odds))
 
 
 def _surprise(odds: Array) -> Array:
