@@ -12,8 +12,9 @@ def program(name):
     return path
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser():
+    """Playwright runs an event loop in this thread, so it must end before other modules' tests."""
     path = program("chromium")
     from playwright.sync_api import sync_playwright
 
