@@ -1,12 +1,13 @@
 """How busy a run keeps hundreds of workers.
 
-The workers are real Dask workers of one thread, all in one process, and the scheduler is another.
-They talk over TLS. The run is real and so is each camera-day's listing, but estimating and
+The workers are real Dask workers of one thread, shared among four processes, and the scheduler is
+another. They talk over TLS. The run is real and so is each camera-day's listing, but estimating and
 publishing are replaced by a sleep. Occupancy is the time slept over the workers' time, from the
 call of `run` to its return. The CPU time is that of the run and the scheduler, idling included.
 """
 
 import asyncio
+import gc
 import logging
 import multiprocessing
 import os
@@ -29,6 +30,8 @@ from daskbgi.fleet import tasks
 from daskbgi.runtime.host import start_scheduler
 from daskbgi.runtime.workers import ENVIRONMENT, LOOPBACK
 
+# With all workers in one process, each would mostly wait for the interpreter's lock.
+PROCESSES = 4
 TIMERS = ("tick", "system-monitor")
 
 
@@ -53,6 +56,7 @@ async def workers(pipe: Connection) -> None:
     dask.config.set({f"distributed.admin.{timer}.interval": "1h" for timer in TIMERS})
     crowd = [Worker(address, security=security, **options) for _ in range(count)]
     await asyncio.gather(*(worker.start() for worker in crowd))
+    gc.freeze()  # a collection would go through the objects of them all, and stop them all
     await asyncio.to_thread(pipe.recv)
     os._exit(0)  # closing them one by one takes a minute
 
@@ -85,7 +89,9 @@ def command(count: int, days: int, seconds: float) -> None:
         record(folder, (16, 16), count, days, files=1, frames=4)
         host, pipe = start(scheduler, stack)
         address, security = pipe.recv()
-        start(workers, stack)[1].send((address, security, count, seconds, str(folder)))
+        for number in range(PROCESSES):
+            own = len(range(number, count, PROCESSES))
+            start(workers, stack)[1].send((address, security, own, seconds, str(folder)))
         stack.enter_context(Client(address, security=security)).wait_for_workers(count, 300)
 
         def used() -> float:

@@ -34,6 +34,9 @@ DAYS_A_TASK = 7
 MOST_SPREAD = 4
 # Threads of the run, which drive spread days, and update cameras until there is a cluster.
 THREADS = 4
+# Workers that are asked at the start whether they see the output. The rest tell with their first
+# task, which spares a large cluster seconds of waiting.
+MOST_ASKED = 16
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,8 @@ class Dispatcher:
         connection = self._stack.enter_context(connect(self._config.cluster, base))
         self._connection = connection
         self._stack.callback(self._withdraw, connection)
-        for worker, answer in connection.ask(tasks.sees_output, self._terms.lease).items():
+        answers = connection.ask(tasks.sees_output, self._terms.lease, most=MOST_ASKED)
+        for worker, answer in answers.items():
             if answer is False:
                 raise tasks.unseen(f"worker {worker}", self._terms.lease)
         self._few = [] if most_spread(self._threads()) else None
@@ -138,10 +142,15 @@ class Dispatcher:
         if self._few and len(self._few) > most_spread(self._threads()):
             self._ready += self._few
             self._few = None
+        # A new chore tells only as it ends which of its days are left. So new chores go first
+        # until there is a stock of such days, or workers would wait for the last ones to tell.
+        stock = TASKS_A_THREAD * self._threads()
+        if len(self._ready) < stock and (chore := next(chores, None)):
+            return chore
         if self._ready:
             return self._ready.popleft()
-        if (chore := next(chores, None)) or self._flying:
-            return chore
+        if self._flying:
+            return None
         if self._few:
             self._ready += (replace(one, spread=True) for one in self._few)
             self._few = None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import pickle
 import pkgutil
 import secrets
@@ -94,6 +95,7 @@ class Connection:
         self.client, self._patience = client, patience
         self._failure: str | None = None if client.status == "running" else LOST
         self._threads, self._counted, self._staffed = 0, -RECOUNT, time.monotonic()
+        self._workers: list[str] = []
         self.check()
         self.address: str = client.scheduler.address
 
@@ -116,7 +118,8 @@ class Connection:
             raise SetupError(self._failure)
 
     def _count(self) -> str | None:
-        had, self._threads = self._threads, sum(self.client.nthreads().values())
+        threads = self.client.nthreads()
+        had, self._threads, self._workers = self._threads, sum(threads.values()), sorted(threads)
         if had or self._threads:
             self._staffed = time.monotonic()
             return None
@@ -155,9 +158,15 @@ class Connection:
         finally:
             ended.cancel()
 
-    def ask(self, function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
-        """Call a quick function on every worker, and return their answers or errors by address."""
-        asking = partial(self.client.run, function, *arguments, on_error="return")
+    def ask(
+        self, function: Callable[..., Any], *arguments: Any, most: int | None = None
+    ) -> dict[str, Any]:
+        """Call a quick function on the workers, and return their answers or errors by address.
+
+        Each answer takes a new connection, so ``most`` may limit it to a few from all over.
+        """
+        some = self._workers[:: math.ceil(len(self._workers) / most) or 1] if most else None
+        asking = partial(self.client.run, function, *arguments, workers=some, on_error="return")
         return self.result(self._start(asking))
 
     def gather(self, tasks: list[Any]) -> list[Any]:
