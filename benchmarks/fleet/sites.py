@@ -74,7 +74,7 @@ def run(folder: Path, days: int, *options: object) -> Watched:
     began = time.perf_counter()
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     used, memory = {}, []
-    while process.poll() is None:
+    while process.status() != psutil.STATUS_ZOMBIE:
         held: Counter[str] = Counter()
         with suppress(psutil.Error):
             for one in (process, *process.children(recursive=True)):
@@ -82,9 +82,9 @@ def run(folder: Path, days: int, *options: object) -> Watched:
                 used[one.pid] = role, sum(one.cpu_times()[:2])
                 held[role] += one.memory_info().rss
         memory.append(held)
-        with suppress(psutil.TimeoutExpired):
-            process.wait(LOOK)
-    if process.returncode:
+        time.sleep(LOOK)
+    used[process.pid] = "run", sum(process.cpu_times()[:2])  # with what it did since the last look
+    if process.wait():
         raise click.ClickException(f"{' '.join(command)} failed")
     cpu: Counter[str] = Counter()
     for role, seconds in used.values():

@@ -17,7 +17,7 @@ from benchmarks.tables import markdown
 
 DAYS = 2
 # The quality at which x264 gives each size of keyframe.
-CRFS = {"270 kB": 26, "930 kB": 16}
+CRFS = {"270": 26, "930": 16}
 
 
 def measure(keyframes: str, cameras: int, files: int) -> dict[str, object]:
@@ -29,7 +29,7 @@ def measure(keyframes: str, cameras: int, files: int) -> dict[str, object]:
     each = {role: (whole.cpu[role] - first.cpu[role]) / (count - DAYS) for role in whole.cpu}
     idle = idle_share(2) * (whole.seconds - first.seconds) / (count - DAYS)
     return {
-        "keyframes": keyframes,
+        "keyframes, kB": keyframes,
         "camera-days": count,
         "an hour, by the clock": f"{count / whole.seconds * 3600:,.0f}",
         "CPU s a camera-day": f"{sum(each.values()):.2f}",
@@ -42,6 +42,7 @@ def measure(keyframes: str, cameras: int, files: int) -> dict[str, object]:
 @click.command("speed", help=__doc__)
 @click.option("--cameras", default=15, show_default=True, type=click.IntRange(2))
 @click.option("--files", default=12, show_default=True, help="Segments in a camera-day.")
-def command(cameras: int, files: int) -> None:
-    lines = [measure(keyframes, cameras, files) for keyframes in CRFS]
+@click.option("--keyframes", type=click.Choice(list(CRFS)), help="Only this kind, in kB.")
+def command(cameras: int, files: int, keyframes: str | None) -> None:
+    lines = [measure(kind, cameras, files) for kind in ([keyframes] if keyframes else CRFS)]
     click.echo(markdown("A fleet at 1080p", list(lines[0]), [list(one.values()) for one in lines]))

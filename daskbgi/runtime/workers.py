@@ -15,9 +15,11 @@ TROUBLE = "daskbgi-trouble"
 ENVIRONMENT = {
     # A worker has one core, and these libraries would each take all of them.
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")},
-    # Bytes: glibc's own ceilings. Dask's much lower one makes each array cost fresh page faults.
+    # Bytes of an array, and of the freed memory that is kept: enough for a 1080p camera-day. With
+    # Dask's much lower limit, or a heap for each thread, every array costs fresh page faults.
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
-    "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
+    "MALLOC_ARENA_MAX": "1",
     # Dask always opens an HTTP port, without TLS. Ours is on loopback and serves nothing.
     "DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": "[]",
     "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
