@@ -6,6 +6,8 @@ from dataclasses import asdict
 from datetime import timedelta, tzinfo
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from daskbgi import methods
 from daskbgi.core.errors import InputError, UsageError
 from daskbgi.core.progress import bar
@@ -16,6 +18,8 @@ from daskbgi.fleet.publish.documents import short_digest
 from daskbgi.io.locations import Location
 from daskbgi.methods.contract import Method
 from daskbgi.methods.params import build, check_samples
+from daskbgi.runtime.settings import Seconds
+from daskbgi.runtime.watchdog import TimeLimit
 from daskbgi.sources import Recording, locate
 from daskbgi.sources.clock import Moment
 from daskbgi.sources.pieces import dated_part, reel_of
@@ -40,6 +44,7 @@ def series(
     scheduler: Any = None,
     scratch: Location | None = None,
     force: bool = False,
+    time_limit: str = "10m",
     progress: bool = False,
 ) -> dict[str, Any]:
     """Estimate one background for each period of an archive, all in one pose.
@@ -63,6 +68,9 @@ def series(
         As for :func:`estimate`. ``samples`` is for each period.
     force
         Whether to make stored periods again, even from less footage or from other files.
+    time_limit
+        How long one step of a period may run, such as reading some samples, as text such as
+        ``"90s"`` or ``"2h"``. A period that passes it has failed, and the others go on.
     progress
         Whether to draw a progress bar on standard error.
 
@@ -97,7 +105,7 @@ def series(
     samples, defaults = check_samples(samples), asdict(build(chosen.params, {}))
     asked = asdict(build(chosen.params, params or {}))
     options = {"method": method, "samples": samples, "params": params, "scratch": scratch}
-    destination = Destination.at(output)
+    limit, destination = _limit(time_limit), Destination.at(output)
     source = locate(inputs, zone)
     destination.check_apart(source)
     with session(scheduler, progress) as run:
@@ -120,7 +128,7 @@ def series(
             settings["footage"] = short_digest([source.locations, str(start), str(end)])
         with destination.opened(settings, schedule, recording) as (target, ledger):
             run.executor.check_visible([str(target.place / LEDGER)], "the output")
-            filling = Filling(target, ledger, schedule, options, force)
+            filling = Filling(target, ledger, schedule, options, force, limit)
             with bar("periods", len(filling.todo), show=progress) as tick:
                 filling.run(run.executor, tick)
             if not ledger.pictured:
@@ -134,6 +142,13 @@ def _zone(timezone: str | tzinfo | None) -> tzinfo | None:
         return zone_named(timezone) if isinstance(timezone, str) else timezone
     except ValueError as error:
         raise UsageError(str(error)) from None
+
+
+def _limit(time_limit: str) -> TimeLimit:
+    try:
+        return TimeLimit(TypeAdapter(Seconds).validate_python(time_limit), "series")
+    except ValueError:
+        raise UsageError(f"time_limit must be a time such as 10m, not {time_limit!r}") from None
 
 
 def _summary(output: Location, filling: Filling, recording: Recording) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from daskbgi.engine.session import task
 from daskbgi.fleet.publish.documents import short_digest
 from daskbgi.io.places import Place
 from daskbgi.runtime.executors import Executor
+from daskbgi.runtime.watchdog import TimeLimit
 from daskbgi.sources.pieces import Piece
 from daskbgi.timeseries import tasks
 from daskbgi.timeseries.ledger import (
@@ -55,9 +56,11 @@ class Filling:
         schedule: Schedule,
         options: dict[str, Any],
         force: bool,
+        limit: TimeLimit,
     ) -> None:
         self.output, self.ledger, self.schedule = output, ledger, schedule
         self.options, self.force, self.report = options, force, SeriesReport()
+        self._limit = limit
         for lost in set(ledger.pictured) - output.present(ledger.numbers):
             ledger.entries[lost] = PeriodEntry()
         self.todo = [number for number, piece in schedule if self._is_due(number, piece)]
@@ -106,7 +109,8 @@ class Filling:
         piece = self.schedule.piece(number)
         assert piece
         self._pieces[number], place = piece, self._place(number, piece)
-        return task(tasks.draft, number=number, piece=piece, place=place, options=self.options)
+        terms = {"options": self.options, "limit": self._limit}
+        return task(tasks.draft, number=number, piece=piece, place=place, **terms)
 
     def _settlements(
         self, drafts: Iterator[tasks.PeriodDraft], tick: Callable[[], object]

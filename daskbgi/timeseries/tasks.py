@@ -23,6 +23,7 @@ from daskbgi.engine.outputs import confidence_image
 from daskbgi.io.locations import writing
 from daskbgi.io.places import Place
 from daskbgi.runtime.executors import Inline
+from daskbgi.runtime.watchdog import TimeLimit
 from daskbgi.scene.registration.warping import IDENTITY, warp
 from daskbgi.sources.pieces import Piece
 from daskbgi.timeseries.variables import light_of
@@ -44,19 +45,22 @@ class PeriodDraft:
     failure: str = ""
 
 
-def draft(number: int, piece: Piece, place: Place, options: dict[str, Any]) -> PeriodDraft:
+def draft(
+    number: int, piece: Piece, place: Place, options: dict[str, Any], limit: TimeLimit
+) -> PeriodDraft:
     """Estimate a period into ``place``, unless a run that was killed has already done so."""
     with writing(str(place)), suppress(FileNotFoundError):
         stored = np.load(io.BytesIO(place.read()))
         return PeriodDraft(number, json.loads(str(stored["facts"])), stored["preview"])
     try:
         window: dict[str, Any] = {"start": piece.start, "end": piece.end}
-        result = estimate_then(
-            None, piece.source, scheduler=Inline(), states=False, **window, **options
-        )
+        with limit.in_force():
+            result = estimate_then(
+                None, piece.source, scheduler=Inline(), states=False, **window, **options
+            )
     except EmptyWindow:
         return PeriodDraft(number)
-    except InputError as error:
+    except InputError as error:  # an Overrun too: if this worker ends first, another finds the same
         return PeriodDraft(number, failure=str(error))
     image, info, read = result.image, result.info, result.info["read"]
     facts = {

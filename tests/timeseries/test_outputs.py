@@ -1,5 +1,6 @@
 import csv
 import json
+import threading
 
 import av
 import numpy as np
@@ -13,6 +14,7 @@ import daskbgi
 from daskbgi import InputError, SetupError, UsageError, synthetic
 from daskbgi.fleet.publish.leases import leased
 from daskbgi.io.places import Place
+from daskbgi.store.layout import Layout
 from tests.fleet import bucket  # noqa: F401 (it registers bucket://)
 from tests.timeseries.making import contents, counts, days, flat, levels, opened, series, still
 
@@ -76,6 +78,32 @@ def test_damage_costs_only_its_own_period_until_it_is_mended(tmp_path):
     days(tmp_path / "in", 0, 1)
     assert counts(series(tmp_path / "in", store)) == (2, 1, 0)
     assert opened(store).coverage.values.tolist() == [1, 1, 1]
+
+
+@pytest.mark.slow
+def test_a_period_that_hangs_fails_alone_and_is_tried_again(tmp_path, monkeypatch):
+    days(tmp_path / "in", 0, 1, 2)
+    released, pack = threading.Event(), Layout.pack
+
+    def hanging(layout, frame, packed):
+        if frame.rgb().mean() == 101:
+            released.wait()
+        return pack(layout, frame, packed)
+
+    monkeypatch.setattr(Layout, "pack", hanging)
+    try:
+        summary = series(tmp_path / "in", store := tmp_path / "s.zarr", time_limit="1s")
+    finally:
+        released.set()
+    assert levels(store) == [100, None, 102]
+    assert [one["reason"] for one in summary["failed"]] == ["a task hung for 1 s (time_limit)"]
+    assert counts(series(tmp_path / "in", store)) == (1, 2, 0)
+
+
+@pytest.mark.parametrize("limit", ["0s", "-1s", 600, "soon", "nan", None])
+def test_a_time_limit_that_is_no_time_is_refused(tmp_path, limit):
+    with pytest.raises(UsageError, match="time_limit"):
+        series(tmp_path / "in", tmp_path / "s.zarr", time_limit=limit)
 
 
 def test_without_any_picture_nothing_is_left(tmp_path):

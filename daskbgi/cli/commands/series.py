@@ -33,6 +33,13 @@ EXAMPLES = options.examples(
     help="Follow this zone's clock. By default, times count as the files' names give them.",
 )
 @click.option("--force", is_flag=True, help="Make stored periods again, even from less footage.")
+@click.option(
+    "--time-limit",
+    metavar="TIME",
+    default="10m",
+    show_default=True,
+    help="Give a period up if one of its steps takes longer.",
+)
 @options.estimating
 @options.as_json
 def command(inputs: tuple[str, ...], output: str, as_json: bool, **settings: Any) -> None:
