@@ -9,20 +9,31 @@ from daskbgi.core.frames import Array
 Box = tuple[slice, slice]
 
 
-def regions(mask: Array) -> Array:
-    """Give each region of a mask its own number, and 0 to the rest. SciPy's is slow to import."""
-    numbers = np.arange(1, mask.size + 1, dtype=np.int32).reshape(mask.shape) * mask
-    parents = np.arange(mask.size + 1, dtype=np.int32)
-    across, down = mask[:, 1:] & mask[:, :-1], mask[1:] & mask[:-1]
-    one = np.r_[numbers[:, :-1][across], numbers[:-1][down]]
-    other = np.r_[numbers[:, 1:][across], numbers[1:][down]]
+def regions(mask: Array, corners: bool = False) -> Array:
+    """Give each region of masks (..., rows, columns) its own number, and 0 to the rest.
+
+    With ``corners``, pixels that touch at a corner are connected. This joins whole runs of pixels,
+    and is as quick as SciPy's, which is slow to import.
+    """
+    # A clear column and a clear row keep runs, and masks, apart.
+    padded = np.zeros((*mask.shape[:-2], mask.shape[-2] + 1, width := mask.shape[-1] + 1), bool)
+    padded[..., :-1, 1:] = mask
+    flat = padded.ravel()
+    starts, stops = np.flatnonzero(flat[1:] != flat[:-1]).reshape(-1, 2).T
+    firsts = stops.searchsorted(starts + (width - corners), "right")
+    counts = starts.searchsorted(stops + (width + corners)) - firsts
+    parents = np.arange(len(starts))
+    one = parents.repeat(counts)
+    other = np.arange(len(one)) + (firsts + counts - counts.cumsum())[one]
     while len(one):
         parents[np.maximum(one, other)] = np.minimum(one, other)
-        while not np.array_equal(grandparents := parents[parents], parents):
+        while ((grandparents := parents[parents]) != parents).any():
             parents = grandparents
         one, other = parents[one], parents[other]
         one, other = one[one != other], other[one != other]
-    return parents[numbers]
+    numbers = np.zeros(mask.shape, np.intp)
+    numbers[mask] = (parents + 1).repeat(stops - starts)
+    return numbers
 
 
 def rims(mask: Array) -> tuple[Array, Array, Array]:

@@ -34,10 +34,12 @@ def test_pooling_repeats_an_odd_edge_and_does_not_overflow():
     assert pool(values, np.uint16).tolist() == [[800, 32], [6, 12]]
 
 
-@given(seeds, sides, sides)
-def test_regions_match_scipy(seed, rows, columns):
-    mask = speckled(seed, rows, columns)
-    ours, (theirs, count) = regions(mask), ndimage.label(mask)
+@given(seeds, sides, sides, st.booleans())
+def test_regions_match_scipy(seed, rows, columns, corners):
+    mask = np.stack([speckled(seed, rows, columns), speckled(seed + 1, rows, columns)])
+    touching = np.zeros((3, 3, 3), bool)
+    touching[1] = ndimage.generate_binary_structure(2, 1 + corners)
+    ours, (theirs, count) = regions(mask, corners), ndimage.label(mask, touching)
     assert np.array_equal(ours > 0, mask)
     assert len(set(zip(ours[mask], theirs[mask], strict=True))) == len(set(ours[mask])) == count
 

@@ -2,7 +2,7 @@
 
 A stretch of frames is held at a small working size. Each frame is matched to a lighting state,
 aligned and relit. Samples of the stretch then teach how the scenery varies and what its shadows
-look like, after which every frame is segmented on its own.
+look like, after which each frame is segmented on its own, a few at a time.
 """
 
 import math
@@ -20,8 +20,10 @@ from daskbgi.segmentation.auto.scenery import DENSE, Settings
 STRETCH = 200
 # Frames of a stretch that are learned from.
 SAMPLES = 16
-# Pixels of large footage that the smallest object covers. Less is noise, dust or snow.
+# Pixels of the footage that the smallest object covers. Less is noise, dust or snow.
 SPECK = 16
+# Share of the picture that an object needs if its contrast is not stark. Less is a leaf or ripple.
+SMALL = 2e-4
 
 
 class Auto:
@@ -52,8 +54,9 @@ class Auto:
             for _, variance in states
         ]
         watched = None if ignored is None else sizes.shrink(ignored * np.uint8(255), factor) == 0
-        speck = min(math.ceil(SPECK / factor**2), DENSE)
-        self._settings = Settings(threshold, learning_rate, watched, speck)
+        speck = math.ceil(SPECK / factor**2)
+        least = min(max(SMALL * self._backgrounds[0][0].size, speck), SPECK)
+        self._settings = Settings(threshold, learning_rate, watched, min(speck, DENSE), least)
 
     def masks(self, frames: Iterable[Frame]) -> Iterator[tuple[float, Array]]:
         """Yield the time and the boolean mask of each frame, holding a stretch at a time."""
@@ -80,11 +83,10 @@ class Auto:
     def _in_one_light(self, pictures: list[Array], state: int) -> Iterator[Array]:
         picture = self._backgrounds[state]
         maps = steadying.steady(pictures, picture)
-        lights = light.fit(pictures, picture)
-        lit = list(zip(pictures, lights, strict=True))
-        samples = [lit[index] for index in spread(len(lit), SAMPLES)]
-        variance = self._variances[state]
-        scenery = learn(light.tones(picture), variance, samples, len(lit), self._settings)
-        for index, frame in enumerate(lit):
-            mask = scenery.find(*frame).mask
-            yield steadying.put_back(mask, maps[index]) if index in maps else mask
+        lit = light.fit(pictures, picture)
+        samples, variance = lit.only(spread(len(pictures), SAMPLES)), self._variances[state]
+        scenery = learn(light.tones(picture), variance, samples, len(pictures), self._settings)
+        for batch in sizes.batches(len(pictures), picture.shape[1:]):
+            found = scenery.find(lit.only(batch))
+            for index, mask in zip(batch.tolist(), found.masks, strict=True):
+                yield steadying.put_back(mask, maps[index]) if index in maps else mask

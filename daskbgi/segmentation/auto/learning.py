@@ -9,8 +9,9 @@ import numpy as np
 from daskbgi.core.frames import Array
 from daskbgi.segmentation.auto import shadows
 from daskbgi.segmentation.auto.filters import dilate, mean
-from daskbgi.segmentation.auto.light import FrameLight
+from daskbgi.segmentation.auto.light import Lit
 from daskbgi.segmentation.auto.scenery import PAIRS, Scenery, Settings
+from daskbgi.segmentation.auto.sizes import batches
 
 # Rounds of finding the objects and measuring the rest. The second lets in more of swaying leaves.
 ROUNDS = 2
@@ -27,7 +28,7 @@ TONE_SHARES = np.array([0.7, 0.1, 0.1], np.float32)[:, None, None]
 def learn(
     background: Array,
     variance: Array | None,
-    samples: list[tuple[Array, FrameLight]],
+    samples: Lit,
     frames: int,
     settings: Settings,
 ) -> Scenery:
@@ -44,27 +45,29 @@ def learn(
     frames
         How many frames those samples stand for.
     """
-    rests = np.stack([light.removed(picture, background) for picture, light in samples])
+    count = len(samples.pictures)
+    some = [samples.only(batch) for batch in batches(count, background.shape[1:])]
+    rests = samples.rests(background)
     given = np.zeros((len(PAIRS), *background.shape[1:]), np.float32)
     brightness = np.exp(background[:1])
     if variance is None:
-        variance = _restlessness(rests[:, 0] * brightness)
+        variance = _restlessness(rests[0] * brightness)
     given[:3] = mean(variance, 1) / brightness**2 * TONE_SHARES
     guess = given * WIDER
     kept = np.zeros(shadows.DEPTHS, np.float32)
     scenery = Scenery(background, guess, guess[0] / 2, kept, settings)
     for round_left in reversed(range(ROUNDS)):
-        findings = [scenery.find(*sample, final=False) for sample in samples]
-        empty = np.stack([~dilate(finding.mask, 1, 2) for finding in findings])
+        findings = [scenery.find(lit, final=False) for lit in some]
+        empty = ~dilate(np.concatenate([finding.masks for finding in findings]), 1, 2)
         # Where objects are the rule, the gaps between them are likely to be missed objects.
         seen = empty.mean(axis=0, dtype=np.float32)
         weights = empty * np.square(np.minimum(2 * seen, 1))
-        count = weights.sum(axis=0)
-        learned = 1 - np.float32(1 - settings.learning_rate) ** (frames / len(rests) * count)
-        shift = np.einsum("sij,stij->tij", weights, rests) * (learned / (count + 1))
+        seen = weights.sum(axis=0)
+        learned = 1 - np.float32(1 - settings.learning_rate) ** (frames / count * seen)
+        shift = np.einsum("sij,tsij->tij", weights, rests) * (learned / (seen + 1))
         covariance, noise = _moments(rests, shift, weights)
         if not round_left:
-            kept = shadows.tally(np.mean([finding.votes for finding in findings], axis=0))
+            kept = shadows.tally(np.sum([finding.votes for finding in findings], axis=0) / count)
             covariance += (1 - mean(learned, 1, 3)) * (given - covariance)
         scenery = Scenery(background + shift, covariance, noise, kept, settings)
     return scenery
@@ -87,14 +90,12 @@ def _moments(rests: Array, shift: Array, weights: Array) -> tuple[Array, Array]:
 
     A pixel pools its samples with its neighbours', and adds one sample's worth from farther off.
     """
-    sums = np.zeros((len(PAIRS) + 2, *shift.shape[1:]), np.float32)
-    for rest, weight in zip(rests, weights, strict=True):
-        off = rest - shift
-        weighted = off * weight
-        for out, (one, other) in zip(sums, PAIRS, strict=False):
-            out += weighted[one] * off[other]
-        sums[-2] += np.square(shadows.detail_of(off[0])) * weight
-        sums[-1] += weight
+    off = rests - shift[:, None]
+    detail = shadows.detail_of(off[0])
+    pairs = [(off[one], off[other]) for one, other in PAIRS] + [(detail, detail)]
+    sums = np.stack(
+        [*(np.einsum("sij,sij,sij->ij", weights, *pair) for pair in pairs), weights.sum(axis=0)]
+    )
     near = mean(sums, 1)
     far = mean(near, 3, 9)
     moments = (near[:-1] + far[:-1] / (far[-1] + 0.01)) / (near[-1] + 1)

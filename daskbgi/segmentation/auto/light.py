@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daskbgi.core.frames import Array, Colour
+from daskbgi.scene.cells import blur
 
 # Levels added to the brightness, so that noise in the dark does not look like a large change.
 PEDESTAL = 32.0
@@ -29,33 +30,37 @@ WORTH = np.array([1, 2, 2], np.float32)[:, None, None]
 _TO_YCC = np.linalg.inv(Colour("bt601").transform()[0])
 
 
-class FrameLight(NamedTuple):
-    """A frame's light: its empty scene is ``contrast * background + field``, in tones.
+class Lit(NamedTuple):
+    """Frames with their light: the empty scene of each is ``contrast * background + field``.
 
-    ``contrast`` is (3, 1, 1), and ``field`` is (3, cell rows, cell columns).
+    ``pictures`` are uint8 RGB (3, rows, columns). ``contrast`` is (frames, 3, 1, 1), and ``field``
+    is (frames, 3, cell rows, cell columns) in tones.
     """
 
+    pictures: list[Array]
     contrast: Array
     field: Array
 
-    def removed(self, picture: Array, background: Array) -> Array:
-        """Return by how much the tones of a uint8 frame differ from the relit background's."""
-        down, across = map(_stretch, picture.shape[1:], self.field.shape[1:])
-        rest = tones(picture)
-        for plane, tone, contrast, field in zip(rest, background, *self, strict=True):
-            plane -= down @ (field @ across.T)
-            plane -= contrast * tone
-        return rest
+    def only(self, indices: Array) -> "Lit":
+        """Return some of the frames."""
+        return Lit([self.pictures[n] for n in indices], self.contrast[indices], self.field[indices])
+
+    def rests(self, background: Array) -> Array:
+        """Return the tones (3, frames, rows, columns) less those of the relit background."""
+        down, across = map(_stretch, background.shape[1:], self.field.shape[2:])
+        rests = tones(np.stack(self.pictures, axis=1, dtype=np.float32))
+        for tone, planes in enumerate(rests):
+            planes -= down @ (self.field[:, tone] @ across.T)
+            planes -= self.contrast[:, tone] * background[tone]
+        return rests
 
 
 def tones(pictures: Array) -> Array:
-    """Convert RGB (..., 3, rows, columns) to float32 tones of the same shape."""
-    levels = pictures.reshape(*pictures.shape[:-2], -1).astype(np.float32)
-    planes = _TO_YCC @ levels
-    brightness = planes[..., :1, :]
-    brightness += PEDESTAL
-    planes[..., 1:, :] /= brightness
-    np.log(brightness, out=brightness)
+    """Convert RGB (3, ...) to float32 tones of the same shape."""
+    planes = _TO_YCC @ pictures.reshape(3, -1).astype(np.float32, copy=False)
+    planes[0] += PEDESTAL
+    planes[1:] /= planes[0]
+    np.log(planes[0], out=planes[0])
     return planes.reshape(pictures.shape)
 
 
@@ -67,18 +72,22 @@ def _cells(pictures: list[Array]) -> Array:
     rows, columns = (
         np.minimum(np.arange(0, n, CELL) + CELL // 2, n - 1) for n in pictures[0].shape[1:]
     )
-    return tones(np.stack([picture[:, rows].take(columns, axis=2) for picture in pictures]))
+    places = rows[:, None] * pictures[0].shape[2] + columns
+    cells = [picture.reshape(3, -1).take(places, axis=1) for picture in pictures]
+    return np.ascontiguousarray(tones(np.stack(cells, axis=1)).swapaxes(0, 1))
 
 
 def nearest(pictures: list[Array], backgrounds: list[Array]) -> Array:
     """Tell for each uint8 frame which background's light it is most like."""
+    if len(backgrounds) == 1:
+        return np.zeros(len(pictures), int)
     cells = _cells(pictures)
     # The square root lets many small differences, which are light, outweigh a few large ones.
     gaps = [np.sqrt(_size(cells - one)).mean(axis=(1, 2, 3)) for one in _cells(backgrounds)]
     return np.argmin(gaps, axis=0)
 
 
-def fit(pictures: list[Array], empty: Array) -> list[FrameLight]:
+def fit(pictures: list[Array], empty: Array) -> Lit:
     """Fit each uint8 frame's light to the empty scene, passing over what does not follow it."""
     (background,) = _cells([empty])
     rest = _cells(pictures) - background
@@ -94,8 +103,8 @@ def fit(pictures: list[Array], empty: Array) -> list[FrameLight]:
     rest -= slope * background
     for reach in REACHES:
         weights = _trust(_size(rest - field), limit)
-        field = field + _blur(weights * (rest - field), reach) / (_blur(weights, reach) + FEW)
-    return list(map(FrameLight, 1 + slope, field))
+        field = field + blur(weights * (rest - field), reach) / (blur(weights, reach) + FEW)
+    return Lit(pictures, 1 + slope, field)
 
 
 def _commonest(values: Array) -> tuple[Array, Array]:
@@ -117,17 +126,6 @@ def _trust(misfit: Array, limit: Array) -> Array:
 
 def _sum(planes: Array) -> Array:
     return planes.sum(axis=(2, 3), keepdims=True)
-
-
-def _blur(planes: Array, reach: float) -> Array:
-    return _nearness(planes.shape[-2], reach) @ planes @ _nearness(planes.shape[-1], reach).T
-
-
-@cache
-def _nearness(length: int, reach: float) -> Array:
-    weights = np.exp(-0.5 * np.square(np.subtract.outer(range(length), range(length)) / reach))
-    weights[weights < 1e-6] = 0  # tiny floats are slow
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 @cache

@@ -1,13 +1,15 @@
 """What the empty scene looks like in one light, how it varies, and what in a frame is not it."""
 
 from dataclasses import dataclass
+from types import EllipsisType
 
 import numpy as np
 
 from daskbgi.core.frames import Array
+from daskbgi.core.regions import regions
 from daskbgi.segmentation.auto import blobs, shadows
 from daskbgi.segmentation.auto.filters import erode, mean, total
-from daskbgi.segmentation.auto.light import WORTH, FrameLight
+from daskbgi.segmentation.auto.light import WORTH, Lit
 from daskbgi.segmentation.auto.shadows import Likeness, Texture
 
 # The pairs of tones whose covariances are kept.
@@ -24,12 +26,12 @@ DENSE, MARGIN = 4, 8
 CLEAR = 4 / 3
 # Times its usual variance that a gust may add to a pattern that moves.
 GUST = 6.0
+# Times the energy of its detail by which a pattern can vary through moving.
+SWAP = 5.0
 # Share of the picture that is taken to be calm.
 CALM = 0.2
 # Times the threshold at which a pixel needs no support from those around it.
 STARK = 4.0
-# Pixels that stand out clearly, which an object needs.
-LEAST = 16
 # Share of its outline that an object must have of its own.
 OWN_OUTLINE = 0.4
 # Correlation with the background's texture, over a whole patch, at which the patch is light.
@@ -48,19 +50,22 @@ class Settings:
         (rows, columns): false where nothing is ever an object. None stands for all true.
     speck
         How many stark pixels make an object, such as an insect.
+    least
+        How many pixels that stand out clearly make one.
     """
 
     threshold: float
     learning_rate: float
     watched: Array | None
     speck: int
+    least: float
 
 
 @dataclass(frozen=True)
 class Finding:
-    """The pixels of one frame that are not plain scenery, and its votes on shadows."""
+    """The pixels of some frames that are not plain scenery, and their votes on shadows."""
 
-    mask: Array
+    masks: Array
     votes: Array
 
 
@@ -82,7 +87,7 @@ class Scenery:
     def __init__(
         self, background: Array, covariance: Array, noise: Array, kept: Array, settings: Settings
     ) -> None:
-        self.background, self._kept, self._speck = background, kept, settings.speck
+        self.background, self._kept, self._settings = background, kept, settings
         threshold, watched = settings.threshold, settings.watched
         floor = np.square(FLOOR_LEVELS * np.exp(-background[0])) + np.square(FLOOR_SHARE)
         variances = covariance[:3] + floor
@@ -97,25 +102,25 @@ class Scenery:
         # The sensor's noise, which the calmest places show, is no such movement.
         dimness = np.exp(-2 * mean(background[0], 1, 3, 9))
         moving = np.maximum(stir - 2 * np.quantile((stir / dimness)[::4, ::4], CALM) * dimness, 0)
-        stir += GUST * np.minimum(moving, 2 * mean(energy, 3, 9))
+        stir += GUST * np.minimum(moving, SWAP * mean(energy, 3, 9))
         self._stir = (stir + floor[0]) * np.float32(threshold**2)
 
-    def find(self, picture: Array, light: FrameLight, *, final: bool = True) -> Finding:
-        """Find the objects in a uint8 RGB frame (3, rows, columns), seen in this light.
+    def find(self, lit: Lit, *, final: bool = True) -> Finding:
+        """Find the objects in some frames. Their masks are (frames, rows, columns).
 
         While the scenery is being learned, outlines are left rough, and shadows are marked too.
         """
-        rest = light.removed(picture, self.background)
-        mask, votes = np.zeros(rest.shape[1:], bool), np.zeros((2, shadows.DEPTHS))
+        rest = lit.rests(self.background)
+        masks, votes = np.zeros(rest.shape[1:], bool), np.zeros((2, shadows.DEPTHS))
         distance = self._distance(rest)
         changed = distance > 1
         window = _around((total(changed.view(np.uint8), 1) >= DENSE) | (distance > STARK**2))
         if window is None:
-            return Finding(mask, votes)
-        rest, changed = np.ascontiguousarray(rest[:, *window]), changed[window]
+            return Finding(masks, votes)
+        rest, changed = np.ascontiguousarray(rest[window]), np.ascontiguousarray(changed[window])
         texture = Texture(*(np.ascontiguousarray(plane[window]) for plane in self._texture))
         pixels = np.flatnonzero(changed)
-        likeness = shadows.compare(rest, light.contrast.item(0), texture, pixels)
+        likeness = shadows.compare(rest, lit.contrast[:, 0], texture, pixels)
         if not final:
             votes = shadows.votes(likeness, erode(changed, 1).take(pixels))
 
@@ -125,22 +130,24 @@ class Scenery:
         contrast = np.square(rest[0]) + WORTH[1] ** 2 * (np.square(rest[1]) + np.square(rest[2]))
         standing = contrast / self._stir[window]
         stark = (standing > STARK**2) & (scores == blobs.SURE)
-        stark &= total(stark.view(np.uint8), 1) >= self._speck
+        stark &= total(stark.view(np.uint8), 1) >= self._settings.speck
         worth = (standing.take(pixels) > CLEAR**2) * solid
-        worth[stark.take(pixels)] = LEAST / self._speck
+        worth /= self._settings.least
+        worth[stark.take(pixels)] = 1  # it has enough stark neighbours
         found = _objects(blobs.agreed(scores) | stark, pixels, worth, likeness)
         if final and (part := _around(found)):
             found[part] = blobs.solid(found[part], np.sqrt(contrast[part]))
         elif not final:
             # A shadow that was learned would pass for noise, and hide whoever walks there.
             found |= erode(changed & (scores < 0), 1)
-        mask[window] = found
-        return Finding(mask, votes)
+        masks[window] = found
+        return Finding(masks, votes)
 
     def _distance(self, rest: Array) -> Array:
         """Return the square of each pixel's Mahalanobis distance, in units of the threshold."""
         factors = iter(self._whitening)
-        squares, term, product = np.zeros_like(rest)
+        squares, term, product = np.empty_like(rest)
+        squares[...] = 0
         for count in (1, 2, 3):
             np.multiply(rest[0], next(factors), out=term)
             for plane in rest[1:count]:
@@ -155,28 +162,29 @@ def _objects(mask: Array, pixels: Array, worth: Array, likeness: Likeness) -> Ar
     A patch of light fails the last two. So does the place of something that has left, although
     the background shows it: there the outline is the background's.
     """
-    parts, count = blobs.numbered(mask)
-    part = parts.take(pixels)
+    parts = regions(mask, corners=True)
+    part, count = parts.take(pixels), parts.max()
 
     def sums(values: Array) -> Array:
         return np.bincount(part, values, count + 1)
 
     outline = ~erode(mask, 1).take(pixels)
     own = outline & ~likeness.old_edge
-    keep = (sums(worth) >= LEAST) & (sums(own) >= OWN_OUTLINE * sums(outline))
+    keep = (sums(worth) >= 1) & (sums(own) >= OWN_OUTLINE * sums(outline))
     keep &= sums(likeness.textured * (likeness.correlation - SEE_THROUGH)) <= 0
     keep[0] = False
-    return mask if keep[1:].all() else keep.take(parts)
+    return keep.take(parts)
 
 
-def _around(mask: Array) -> tuple[slice, slice] | None:
-    """Return the box around a mask, with a margin, or None if the mask is empty."""
+def _around(masks: Array) -> tuple[EllipsisType, slice, slice] | None:
+    """Return one box around all the masks, with a margin, or None if they are empty."""
+    mask = np.asarray(masks.any(axis=0))
     rows = np.flatnonzero(mask.any(axis=1))
     if not len(rows):
         return None
     columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
     down, across = (slice(max(on[0] - MARGIN, 0), on[-1] + MARGIN + 1) for on in (rows, columns))
-    return down, across
+    return ..., down, across
 
 
 def _whitening(aa: Array, bb: Array, cc: Array, ab: Array, ac: Array, bc: Array) -> Array:

@@ -64,21 +64,22 @@ class Likeness(NamedTuple):
 
 def detail_of(brightness: Array) -> Array:
     """Return what is left of a plane without its surroundings."""
-    return brightness - mean(brightness, 2)
+    return brightness - mean(brightness, 1)
 
 
 def energy_of(values: Array) -> Array:
     """Return the mean over the few pixels on which texture is compared."""
-    return mean(values, 1, 1)
+    return mean(values, 1)
 
 
-def compare(rest: Array, contrast: float, texture: Texture, pixels: Array) -> Likeness:
-    """Measure a frame that differs from the background by ``rest``, at some flat indices."""
+def compare(rest: Array, contrast: Array, texture: Texture, pixels: Array) -> Likeness:
+    """Measure frames that differ from the background by ``rest``, at some flat indices."""
     seen = detail_of(rest[0]) + contrast * texture.detail
     own, shared = (energy_of(seen * other).take(pixels) for other in (seen, texture.detail))
-    known, noise = texture.energy.take(pixels), texture.noise.take(pixels)
+    places = pixels - pixels // texture.detail.size * texture.detail.size
+    known, noise, tinting = (plane.take(places) for plane in texture[1:])
     brightness, blue, red = (plane.take(pixels) for plane in rest)
-    allowed = NOISY * texture.tint.take(pixels) + TINT * np.abs(brightness)
+    allowed = NOISY * tinting + TINT * np.abs(brightness)
     colour = blue * blue + red * red
     tint = np.sqrt(colour) / allowed
     # Light changes the strength of a texture only so much. A faint trace of it counts for little.

@@ -7,13 +7,25 @@ import numpy as np
 
 from daskbgi.core.frames import Array, Frame, to_rgb
 
-# Pixels at most at the working size, which is 480 x 270 for 1080p. Filters are sized for it.
+# Pixels at most at the working size, which is 480 x 270 for 1080p.
 WORK_PIXELS = 140_000
+# Pixels at most of footage that is not halved. Video has its colour at half size anyway.
+WHOLE_PIXELS = 45_000
+# Pixels that are worked on at once. With fewer, threads mostly wait for the GIL. More overflow
+# the processor's cache.
+BATCH_PIXELS = 160_000
 
 
 def work_factor(size: tuple[int, ...]) -> int:
     """Return how many times smaller than ``size`` the working size is."""
-    return math.ceil(math.sqrt(size[0] * size[1] / WORK_PIXELS))
+    pixels = size[0] * size[1]
+    return max(math.ceil(math.sqrt(pixels / WORK_PIXELS)), 1 + (pixels > WHOLE_PIXELS))
+
+
+def batches(count: int, size: tuple[int, ...]) -> list[Array]:
+    """Deal the indices of ``count`` frames of a working size into batches."""
+    each = max(BATCH_PIXELS // (size[0] * size[1]), 1)
+    return np.array_split(np.arange(count), math.ceil(count / each))
 
 
 def shrink(planes: Array, factor: int) -> Array:
