@@ -95,7 +95,7 @@ class Template:
         resting = self.read(cut(picture[None]))
         stayed = resting.likeness[0] > MATCH
         best = Alignment(IDENTITY, stayed)
-        for start in self._peaks(picture, reach):
+        for start in self.peaks(picture, reach):
             matrix, error, likeness = self._refine(picture, start)
             moved = distance(matrix, IDENTITY, self.shape)
             if moved < max(STILL, SURE * error):
@@ -129,7 +129,7 @@ class Template:
                 break
         return (before if step > 2 * CELL else matrix), error, reading.likeness[0]
 
-    def _peaks(self, picture: Array, reach: float) -> list[Array]:
+    def peaks(self, picture: Array, reach: float) -> list[Array]:
         """Return the two whole-pixel shifts under which a sample correlates best."""
         limits = (np.array(self.shape) * reach).astype(int) + 1
         size = tuple(-(-(self.shape + limits) // 32) * 32)

@@ -32,7 +32,7 @@ def warp(plane: Array, matrix: Array, shape: tuple[int, ...], sharp: bool = Fals
     Parameters
     ----------
     plane
-        uint8 or float32 (rows, columns). The result has the same type.
+        uint8 or float32 (rows, columns), or uint8 (rows, columns, 3). The result has the same type.
     matrix
         (2, 3) or, with perspective, (3, 3): from (row, column, 1) of the result to the place in
         ``plane``. The origin is the top left corner. A shift by whole pixels is exact.
@@ -64,13 +64,20 @@ def warp(plane: Array, matrix: Array, shape: tuple[int, ...], sharp: bool = Fals
 def _reached(plane: Array, places: Array) -> tuple[Array, list[int]]:
     """Cut out what resampling between ``places`` reads, and tell where the plane's corner is."""
     slices, widths, origin = [], [], []
-    for along, length in zip(places.tolist(), plane.shape, strict=True):
+    for along, length in zip(places.tolist(), plane.shape[:2], strict=True):
         first, stop = math.floor(min(along)) - _MARGIN, math.ceil(max(along)) + _MARGIN
         start, end = min(max(first, 0), length - 1), max(min(stop, length), 1)
         slices.append(slice(start, end))
         widths.append((max(start - first, 0), max(stop - end, 0)))
         origin.append(widths[-1][0] - start)
-    return np.pad(plane[*slices], widths, mode="edge"), origin
+    # On a preview, np.pad would take as long as the resampling.
+    part, ((above, below), (left, right)) = plane[*slices], widths
+    bottom, end = above + part.shape[0], left + part.shape[1]
+    padded = np.empty((bottom + below, end + right, *plane.shape[2:]), plane.dtype)
+    band = padded[above:bottom]
+    band[:, :left], band[:, left:end], band[:, end:] = part[:, :1], part, part[:, -1:]
+    padded[:above], padded[bottom:] = band[0], band[-1]
+    return padded, origin
 
 
 def covered(maps: Array, shape: tuple[int, ...], size: tuple[float, ...]) -> Array:

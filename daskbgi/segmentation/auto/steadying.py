@@ -8,7 +8,7 @@ from daskbgi.core.frames import Array
 from daskbgi.core.preview import preview_factor
 from daskbgi.scene.cells import CELL, MATCH, cut, detail
 from daskbgi.scene.registration.alignment import SURE, Template
-from daskbgi.scene.registration.warping import IDENTITY, distance, invert, warp
+from daskbgi.scene.registration.warping import IDENTITY, chain, distance, invert, warp
 from daskbgi.segmentation.auto.sizes import shrink
 
 # Share of the picture by which a frame may have moved.
@@ -37,19 +37,24 @@ def steady(frames: list[Array], background: Array) -> dict[int, Array]:
     indices = sorted({*range(0, len(frames), STRIDE), len(frames) - 1})
     while indices:
         batch, indices, shaking = indices[:BATCH], indices[BATCH:], bool(maps)
-        for number, matrix in fine.glance([frames[index] for index in batch], shaking):
-            frame = frames[batch[number]]
-            matrix = fine.search(frame) if matrix is None else matrix
-            if matrix is None and shaking:  # a jolt blurs the fine detail away
-                matrix = coarse.search(frame)
-            if matrix is not None and distance(matrix, IDENTITY, frame.shape) > MOVED * factor:
-                maps[batch[number]] = matrix
+        found = {batch[n]: matrix for n, matrix in fine.glance([frames[n] for n in batch], shaking)}
+        far = [index for index, matrix in found.items() if matrix is None]
+        if shaking and far:  # a jolt blurs the fine detail away, but not the coarse
+            found.update(zip(far, coarse.follow([frames[index] for index in far]), strict=True))
+        for index, matrix in found.items():
+            if matrix is None:
+                matrix = (coarse if shaking else fine).search(frames[index])
+            if matrix is not None and distance(matrix, IDENTITY, background.shape) > MOVED * factor:
+                maps[index] = matrix
+                if not shaking:
+                    break  # the others are quicker to measure now
         # A frame that was passed over before the shake was known deserves a second look.
         seen.update(batch if shaking or not maps else maps)
         near = {other for index in maps for other in range(index - STRIDE + 1, index + STRIDE)}
-        indices = sorted({*indices, *near.intersection(range(len(frames)))} - seen)
+        indices = sorted({*batch, *indices, *near.intersection(range(len(frames)))} - seen)
     for index, matrix in maps.items():
-        frames[index] = np.stack([warp(plane, matrix, plane.shape) for plane in frames[index]])
+        aligned = warp(np.dstack(list(frames[index])), matrix, background.shape[1:])
+        frames[index] = np.ascontiguousarray(aligned.transpose(2, 0, 1))
     return maps
 
 
@@ -78,6 +83,21 @@ class _Scale:
         slight = (moves < SLIGHT) & (matched > template.textured.sum() / 2)
         for number in np.flatnonzero(moved | lost).tolist():
             yield number, maps[number] * [1, 1, self._factor] if slight[number] else None
+
+    def follow(self, frames: list[Array]) -> list[Array | None]:
+        """Return the maps of frames from a camera that is known to shake, or None where in doubt.
+
+        One look from the best whole-pixel shift is good to a tenth of a pixel.
+        """
+        template, details = self._template, self._details(frames)
+        shifts = np.array([template.peaks(one, REACH)[0] for one in details])
+        shifted = [warp(*pair, template.shape) for pair in zip(details, shifts, strict=True)]
+        reading = template.read(cut(np.array(shifted)))
+        rests, _ = template.fit(reading)
+        plain = (reading.likeness > MATCH).sum(axis=1) > template.textured.sum() / 3
+        plain &= distance(rests, IDENTITY, template.shape) < 1
+        maps = chain(shifts, rests) * [1, 1, self._factor]
+        return [matrix if sure else None for matrix, sure in zip(maps, plain, strict=True)]
 
     def search(self, frame: Array) -> Array | None:
         """Return a frame's map, or None if the background is nowhere to be found in it."""
