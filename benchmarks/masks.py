@@ -4,13 +4,15 @@ import os
 import sys
 import tempfile
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 import click
 import imageio.v3 as iio
+import numpy as np
 
 from benchmarks.tables import markdown
 from benchmarks.timing import DASKBGI, timed
+from daskbgi.synthetic import write_video
 
 CONTENDERS = ("auto", "gaussian", "mog2", "knn")
 _RECIPES = Path(__file__).with_name("mask_recipes.py")
@@ -60,6 +62,37 @@ def quality(folder: Path, only: tuple[str, ...]) -> None:
         lines.append([contender, *(f"{score:.3f}" for score in (*scores, mean(scores))), *spent])
     header = ["Model", *(case.name for case in cases), "Mean", "Seconds", "CPU seconds"]
     click.echo(markdown("F-measure, and the mean time a clip", header, lines))
+
+
+@main.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--repeats", default=3, show_default=True, help="Runs of which the median counts.")
+@_only
+def clips(folder: Path, repeats: int, only: tuple[str, ...]) -> None:
+    """Time whole processes that turn each of FOLDER's input.mp4 into PNG masks, on two cores.
+
+    A contender's start-up is its time for two frames of 32 x 32 pixels.
+    """
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    videos, lines = sorted(folder.glob("*/input.mp4")), []
+    with tempfile.TemporaryDirectory() as scratch:
+        write_video(tiny := Path(scratch, "tiny.mp4"), np.full((2, 32, 32, 3), 128, np.uint8))
+        for contender in only or ("auto", "mog2", "knn"):
+            start_up, *runs = (_median_run(contender, one, repeats) for one in (tiny, *videos))
+            seconds, cpu_seconds = zip(*runs, strict=True)
+            figures = (start_up[0], *seconds, mean(seconds), mean(cpu_seconds))
+            lines.append([contender, *(f"{figure:.2f}" for figure in figures)])
+    header = ["Model", "Start-up", *(video.parent.name for video in videos), "Mean", "Mean CPU"]
+    click.echo(markdown("Seconds by the clock, start-up included", header, lines))
+
+
+def _median_run(contender: str, video: Path, repeats: int) -> tuple[float, float]:
+    """Return the seconds by the clock and of CPU in which a contender writes PNG masks."""
+    runs = []
+    for _ in range(repeats):
+        with tempfile.TemporaryDirectory() as scratch:
+            runs.append(timed(command_of(contender, video, Path(scratch, "masks"))))
+    return median(run["seconds"] for run in runs), median(run["cpu_seconds"] for run in runs)
 
 
 @main.command()

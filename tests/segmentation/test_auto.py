@@ -133,6 +133,34 @@ def test_a_small_object_in_a_large_frame_is_found_where_it_is():
     assert mask[505:507, 1006:1010].all() and mask.sum() == mask[497:517, 998:1018].sum()
 
 
+def test_small_objects_are_found_in_footage_that_is_halved():
+    frames = repeated(floor := np.full((240, 320, 3), 120.0), 12)
+    frames[:, 101:106, 51:56] = 20
+    frames[:, 151:159, 201:207] = 145
+    masks = masks_of(frames, floor)
+    assert masks[:, 102:105, 52:55].all() and masks[:, 153:157, 203:205].all()
+    assert masks.sum(axis=(1, 2)).max() < 1.5 * (5 * 5 + 8 * 6)
+
+
+def test_frames_that_are_segmented_together_do_not_touch_each_other(ground):
+    frames, exact = repeated(ground, 6), np.zeros((6, *SIZE), bool)
+    exact[0, -20:, 30:50] = exact[1, :20, 30:50] = exact[4, 30:60, -20:] = True
+    frames[exact] = (200, 40, 40)
+    assert (masks_of(frames, ground) != exact).sum(axis=(1, 2)).max() < 20
+
+
+def test_masks_follow_a_camera_that_starts_to_shake(ground):
+    shifts = np.random.default_rng(3).uniform(-5, 5, (60, 2))
+    shifts[:25] = 0
+    exact = np.zeros(SIZE)
+    exact[BOX] = 1
+    scene = np.where(exact[..., None], (200, 40, 40), ground)
+    frames = np.array([ndimage.shift(scene, (*by, 0), order=1, mode="nearest") for by in shifts])
+    moved = np.array([ndimage.shift(exact, by, order=1) for by in shifts]) > 0.5
+    masks = masks_of(frames, ground)
+    assert (filters.erode(moved, 1) <= masks).all() and (masks <= filters.dilate(moved, 1)).all()
+
+
 @pytest.mark.parametrize("size", [(1, 1), (2, 50), (37, 3), (401, 403)])
 @pytest.mark.parametrize("level", [0, 255])
 def test_any_size_and_a_blank_picture_give_empty_masks(size, level):
@@ -155,5 +183,5 @@ def test_the_filters_agree_with_scipy(seed):
 @pytest.mark.parametrize("factor", [2, 3, 4, 20])
 def test_enlarging_and_shrinking_again_gives_the_same_mask(factor):
     mask = ndimage.gaussian_filter(np.random.default_rng(factor).normal(size=(30, 40)), 2) > 0
-    large = sizes.enlarge(mask, factor, (30 * factor, 40 * factor))
+    (large,) = sizes.enlarge(mask[None], factor, (30 * factor, 40 * factor))
     assert np.mean((sizes.shrink(large * np.uint8(255), factor) > 127) != mask) < 0.005

@@ -78,7 +78,7 @@ class Auto:
             own = np.flatnonzero(states == state).tolist()
             masks[state] = self._in_one_light([pictures[n] for n in own], state)
         for (time, _), state in zip(held, states.tolist(), strict=True):
-            yield time, sizes.enlarge(next(masks[state]), self._factor, self.size)
+            yield time, next(masks[state])
 
     def _in_one_light(self, pictures: list[Array], state: int) -> Iterator[Array]:
         picture = self._backgrounds[state]
@@ -87,6 +87,8 @@ class Auto:
         samples, variance = lit.only(spread(len(pictures), SAMPLES)), self._variances[state]
         scenery = learn(light.tones(picture), variance, samples, len(pictures), self._settings)
         for batch in sizes.batches(len(pictures), picture.shape[1:]):
-            found = scenery.find(lit.only(batch))
-            for index, mask in zip(batch.tolist(), found.masks, strict=True):
-                yield steadying.put_back(mask, maps[index]) if index in maps else mask
+            masks = scenery.find(lit.only(batch)).masks
+            for mask, index in zip(masks, batch.tolist(), strict=True):
+                if index in maps:
+                    mask[...] = steadying.put_back(mask, maps[index])
+            yield from sizes.enlarge(masks, self._factor, self.size)

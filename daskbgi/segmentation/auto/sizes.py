@@ -55,20 +55,21 @@ def working_copy(frame: Frame, factor: int) -> Array:
     return to_rgb([shrink(luma, factor), *small], frame.colour)
 
 
-def enlarge(mask: Array, factor: int, size: tuple[int, ...]) -> Array:
-    """Bring a boolean mask to ``size``, with slopes in its outline in place of steps."""
+def enlarge(masks: Array, factor: int, size: tuple[int, ...]) -> Array:
+    """Bring boolean (frames, rows, columns) to ``size``, with slopes in place of steps."""
     if factor == 1:
-        return mask
-    rows, columns = mask.shape
-    padded = np.pad(mask, 1, "edge").view(np.uint8)
-    lines = (padded[:, :-2] + 2 * padded[:, 1:-1] + 4 * padded[:, 2:]).astype(np.uint16)
-    around = (lines[:-2] + 8 * lines[1:-1] + 64 * lines[2:]).ravel()
+        return masks
+    count, rows, columns = masks.shape
+    padded = np.pad(masks, ((0, 0), (1, 1), (1, 1)), "edge").view(np.uint8)
+    lines = (padded[..., :-2] + 2 * padded[..., 1:-1] + 4 * padded[..., 2:]).astype(np.uint16)
+    around = (lines[:, :-2] + 8 * lines[:, 1:-1] + 64 * lines[:, 2:]).ravel()
     edge = np.flatnonzero((around > 0) & (around < 511))
     # A row of a square is moved as one item, which is much faster than moving its pixels.
     squares = _squares(factor)
-    large = squares[[0, 511], 0].take(mask.view(np.uint8)[:, None]).repeat(factor, axis=1)
+    plain = masks.view(np.uint8).reshape(-1, 1, columns)
+    large = squares[[0, 511], 0].take(plain).repeat(factor, axis=1)
     large[edge // columns, :, edge % columns] = squares[around[edge]]
-    return large.view(bool).reshape(rows * factor, -1)[: size[0], : size[1]]
+    return large.view(bool).reshape(count, rows * factor, -1)[:, : size[0], : size[1]]
 
 
 @cache
