@@ -88,7 +88,7 @@ class Auto:
         scenery = learn(light.tones(picture), variance, samples, len(pictures), self._settings)
         for batch in sizes.batches(len(pictures), picture.shape[1:]):
             masks = scenery.find(lit.only(batch)).masks
-            for mask, index in zip(masks, batch.tolist(), strict=True):
+            for index, mask in enumerate(masks, batch.start):
                 if index in maps:
                     mask[...] = steadying.put_back(mask, maps[index])
             yield from sizes.enlarge(masks, self._factor, self.size)

@@ -90,12 +90,14 @@ def _moments(rests: Array, shift: Array, weights: Array) -> tuple[Array, Array]:
 
     A pixel pools its samples with its neighbours', and adds one sample's worth from farther off.
     """
-    off = rests - shift[:, None]
-    detail = shadows.detail_of(off[0])
-    pairs = [(off[one], off[other]) for one, other in PAIRS] + [(detail, detail)]
-    sums = np.stack(
-        [*(np.einsum("sij,sij,sij->ij", weights, *pair) for pair in pairs), weights.sum(axis=0)]
-    )
+    sums = np.zeros((len(PAIRS) + 2, *shift.shape[1:]), np.float32)
+    for batch in batches(len(weights), shift.shape[1:]):
+        off, weight = rests[:, batch] - shift[:, None], weights[batch]
+        detail = shadows.detail_of(off[0])
+        pairs = [(off[one], off[other]) for one, other in PAIRS] + [(detail, detail)]
+        for out, pair in zip(sums, pairs, strict=False):
+            out += np.einsum("sij,sij,sij->ij", weight, *pair)
+    sums[-1] = weights.sum(axis=0)
     near = mean(sums, 1)
     far = mean(near, 3, 9)
     moments = (near[:-1] + far[:-1] / (far[-1] + 0.01)) / (near[-1] + 1)

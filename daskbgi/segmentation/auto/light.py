@@ -41,16 +41,18 @@ class Lit(NamedTuple):
     contrast: Array
     field: Array
 
-    def only(self, indices: Array) -> "Lit":
+    def only(self, some: slice | Array) -> "Lit":
         """Return some of the frames."""
-        return Lit([self.pictures[n] for n in indices], self.contrast[indices], self.field[indices])
+        pictures = [self.pictures[index] for index in np.r_[some]]
+        return Lit(pictures, self.contrast[some], self.field[some])
 
     def rests(self, background: Array) -> Array:
         """Return the tones (3, frames, rows, columns) less those of the relit background."""
         down, across = map(_stretch, background.shape[1:], self.field.shape[2:])
+        across = np.ascontiguousarray(across.T)
         rests = tones(np.stack(self.pictures, axis=1, dtype=np.float32))
         for tone, planes in enumerate(rests):
-            planes -= down @ (self.field[:, tone] @ across.T)
+            planes -= down @ (self.field[:, tone] @ across)
             planes -= self.contrast[:, tone] * background[tone]
         return rests
 

@@ -169,8 +169,8 @@ def _objects(mask: Array, pixels: Array, worth: Array, likeness: Likeness) -> Ar
         return np.bincount(part, values, count + 1)
 
     outline = ~erode(mask, 1).take(pixels)
-    own = outline & ~likeness.old_edge
-    keep = (sums(worth) >= 1) & (sums(own) >= OWN_OUTLINE * sums(outline))
+    own = outline * (~likeness.old_edge - np.float32(OWN_OUTLINE))
+    keep = (sums(worth) >= 1) & (sums(own) >= 0)
     keep &= sums(likeness.textured * (likeness.correlation - SEE_THROUGH)) <= 0
     keep[0] = False
     return keep.take(parts)

@@ -22,10 +22,10 @@ def work_factor(size: tuple[int, ...]) -> int:
     return max(math.ceil(math.sqrt(pixels / WORK_PIXELS)), 1 + (pixels > WHOLE_PIXELS))
 
 
-def batches(count: int, size: tuple[int, ...]) -> list[Array]:
-    """Deal the indices of ``count`` frames of a working size into batches."""
+def batches(count: int, size: tuple[int, ...]) -> list[slice]:
+    """Deal ``count`` frames of a working size into batches."""
     each = max(BATCH_PIXELS // (size[0] * size[1]), 1)
-    return np.array_split(np.arange(count), math.ceil(count / each))
+    return [slice(first, min(first + each, count)) for first in range(0, count, each)]
 
 
 def shrink(planes: Array, factor: int) -> Array:
