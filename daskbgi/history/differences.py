@@ -12,25 +12,24 @@ from scipy import ndimage
 
 from daskbgi.core.frames import Array
 from daskbgi.history.masks import box_of, grown, parts, shrunk
+from daskbgi.history.suspects import LEAST_PIXELS, LEVELS, Suspect, distance, solid, suspects
 from daskbgi.scene.cells import OVERLAY
 from daskbgi.scene.light.transfer import PEDESTAL
 
-# Levels by which a thing differs. One that merges with its shadow stands alone at a higher level.
-LEVELS = (12.0, 24.0, 48.0)
-# Preview pixels that the least thing covers.
-LEAST_PIXELS = 30
 # Share of a thing's difference that may be left just outside it.
-SPILL = 0.45
-# Share of a thing's outline that only one of the two pictures has.
-OWN_OUTLINE = 0.4
+SPILL = 0.5
+# Share of a thing's outline that only one of the two pictures has. Texture that runs on across the
+# outline, as it does under a shadow, counts against that with this weight.
+OWN_OUTLINE, RUNS_ON = 0.4, 0.5
 # Share of a change that is complete within two pixels of a sharp outline, and of one in the sky.
 SHARP, SHARP_IN_SKY = 0.6, 0.9
 # The sky ends above this share of the height, and has at least this level of blue, and this excess.
 HORIZON, SKY_LEVEL, SKY_BLUE = 2 / 3, 90, 8
-# Least share of a region that may be the thing alone, if this much more of its outline is its own.
-CORE, NEATER = 0.3, 0.05
-# A region with less outline of its own than this gives way to any part that has this much more.
-NEAT, MUCH_NEATER = 0.7, 0.15
+# Power of a region's area that is set against the length of its outline. At a half only its shape
+# would count, and a window would beat its van; at one a van would be joined to all that it touches.
+AREA_POWER = 0.8
+# Intersection over union from which two regions are the same. Chance seldom draws one twice.
+SAME_REGION = 0.6
 # Levels by which a cloud stands out at most, once a day's pictures have been put together.
 CLOUD_LEVELS = 70
 # An edge is one picture's own if it is this many times the other's, and this many levels more.
@@ -46,44 +45,38 @@ TEXT_HEIGHT = 0.06
 class Thing(NamedTuple):
     """A region that changed.
 
-    ``outline`` is the share of its outline that only one picture has. ``lead`` runs from 1, if
-    only the later picture has that outline and a colour that stands out, to -1 for the earlier.
+    ``lead`` runs from 1, if only the later picture has its outline and a colour that stands out,
+    to -1 for the earlier. ``merit`` tells which of two regions in one place is the better.
     """
 
     mask: Array
     lead: float
-    outline: float
+    merit: float
 
 
-def distance(before: Array, after: Array) -> Array:
-    """Return by how many levels two float (3, rows, columns) differ around each pixel."""
-    return np.abs(ndimage.uniform_filter(after - before, (0, 3, 3))).max(axis=0)
+def things(befores: Array, after: Array) -> list[Thing]:
+    """Return what came, went or changed from one float (3, rows, columns) to another.
 
-
-def _differing(apart: Array, level: float) -> Array:
-    """Return the solid regions in which a ``distance`` exceeds a level."""
-    mask = grown(shrunk(apart > level, 2), 2)
-    return ndimage.binary_fill_holes(mask) if mask.any() else mask
-
-
-def things(before: Array, after: Array) -> list[Thing]:
-    """Return what came, went or changed between two float (3, rows, columns) in the same light."""
-    apart, size = distance(before, after), np.abs(after - before).max(axis=0)
+    ``befores`` holds the earlier picture once for each way of bringing it into the later's light.
+    """
     found: list[Thing] = []
-    for level in reversed(LEVELS):
-        for mask in parts(_differing(apart, level), LEAST_PIXELS):
-            mask &= shrunk(mask, 1) | (size > level)
-            thing = _examined(before, after, mask) if mask.sum() >= LEAST_PIXELS else None
-            cores = [one for one in found if (one.mask & mask).any()]
-            if thing and not _has_neater_core(thing, cores):
-                found = [one for one in found if not (one.mask & mask).any()] + [thing]
-    return [thing for thing in found if not _is_text(thing.mask)]
+    for before in befores:
+        pictures = np.stack([before, after])
+        fine = _fine(pictures)
+        alike = fine[0] * fine[1]
+        found += filter(None, (_examined(pictures, alike, one) for one in suspects(before, after)))
+    chosen, taken = [], np.zeros(after.shape[1:], bool)
+    for thing in sorted(found, key=lambda thing: -thing.merit):
+        if not (taken & thing.mask).any() and sum(_is_same(thing, one) for one in found) > 1:
+            chosen.append(thing)
+            taken |= thing.mask
+    return [thing for thing in chosen if not _is_text(thing.mask)]
 
 
 def blemishes(before: Array, after: Array) -> list[Array]:
     """Return the regions, sharp or soft, that have come to stand out amid unchanged ground."""
     apart, pictures, found = distance(before, after), np.stack([before, after]), []
-    for mask in parts(_differing(apart, LEVELS[0]), LEAST_PIXELS):
+    for mask in parts(solid(apart > LEVELS[0]), LEAST_PIXELS):
         around = grown(mask, 4) & ~grown(mask, 1)
         alone = around.any() and np.quantile(apart[around], 0.75) < LEVELS[0]
         if alone and _stands_out(pictures, mask, around) > 0:
@@ -91,48 +84,43 @@ def blemishes(before: Array, after: Array) -> list[Array]:
     return found
 
 
-def _has_neater_core(whole: Thing, cores: list[Thing]) -> bool:
-    """Tell whether what a higher level found is the thing, and the rest only touches it."""
-    if whole.outline < NEAT and any(core.outline > whole.outline + MUCH_NEATER for core in cores):
-        return True
-    if len(cores) != 1 or cores[0].mask.sum() < CORE * whole.mask.sum():
-        return False
-    return cores[0].outline > whole.outline + NEATER
+def _is_same(one: Thing, other: Thing) -> bool:
+    shared, either = (np.count_nonzero(m) for m in (one.mask & other.mask, one.mask | other.mask))
+    return bool(shared > SAME_REGION * either)
 
 
-def _examined(before: Array, after: Array, region: Array) -> Thing | None:
-    """Return a region as a thing, or None if it is none."""
-    box = box_of(region, 6)
-    pictures, mask = np.stack([before[:, *box], after[:, *box]]), region[box]
+def _examined(pictures: Array, alike: Array, suspect: Suspect) -> Thing | None:
+    """Return a suspect as a thing, or None. ``alike`` is the sign of the fine detail's product."""
+    (box, mask), shape = suspect, alike.shape
+    pictures, alike = pictures[..., *box], alike[box]
     size, core = np.abs(pictures[1] - pictures[0]).max(axis=0), shrunk(mask, 1)
     around = grown(mask, 3) & ~grown(mask, 1)
-    if not (around.any() and core.any()) or np.median(size[around]) > SPILL * np.median(size[core]):
+    # Light leaves a wall or the sky its outline, and a surface its texture.
+    runs_on = alike[mask & ~shrunk(mask, 2)].mean() if around.any() and core.any() else 1
+    if runs_on > SAME_TEXTURE or np.median(size[around]) > SPILL * (level := np.median(size[core])):
         return None
-    logs = np.log(pictures + PEDESTAL)
-    ratio = np.median((logs[1] - logs[0])[:, core], axis=1)
+    logs = np.log(pictures[..., core] + PEDESTAL)
+    ratio = np.median(logs[1] - logs[0], axis=1)
     may_be_light = np.ptp(ratio) < MOST_TINT and abs(ratio.mean()) < MOST_SHADE
     inner = next(inner for depth in (3, 2, 1) if (inner := shrunk(mask, depth)).any())
-    # Light leaves a surface its texture, and a wall or the sky its outline.
-    if may_be_light and likeness(pictures[0], pictures[1], inner) > SAME_TEXTURE:
-        return None
-    if likeness(pictures[0], pictures[1], mask & ~shrunk(mask, 2)) > SAME_TEXTURE:
+    if may_be_light and alike[inner].mean() > SAME_TEXTURE:
         return None
     across = _across(pictures, mask)
     old, new = np.abs(across[4] + across[5] - across[0] - across[1]).max(axis=1) / 2
     change = across[:, 1] - across[:, 0]
     rise = np.abs(change[2:] - change[:-2]).max(axis=(0, 1))
-    in_sky = box[0].stop < HORIZON * len(region) and np.median(size[core]) < CLOUD_LEVELS
-    in_sky = in_sky and _are_clouds(pictures, core, around)
-    sharp = (rise > (SHARP_IN_SKY if in_sky else SHARP) * np.ptp(change, axis=0).max(axis=0)) & (
-        rise > LEVELS[0]
-    )
-    came, went = (
-        np.mean(sharp & (a > OWN_TIMES * b + OWN_LEVELS)) for a, b in ((new, old), (old, new))
-    )
-    if came + went < OWN_OUTLINE and (may_be_light or sharp.mean() < OWN_OUTLINE):
+    steep = (rise > LEVELS[0]) * rise / (np.ptp(change, axis=0).max(axis=0) + 1e-6)
+    in_sky = box[0].stop < HORIZON * shape[0] and level < CLOUD_LEVELS
+    sharp = steep > (SHARP_IN_SKY if in_sky and _are_clouds(pictures, core, around) else SHARP)
+    own = np.stack([new > OWN_TIMES * old + OWN_LEVELS, old > OWN_TIMES * new + OWN_LEVELS])
+    came, went = (own & sharp).mean(axis=1)
+    outlined = came + went - RUNS_ON * max(runs_on, 0) >= OWN_OUTLINE
+    if not outlined and (may_be_light or sharp.mean() < OWN_OUTLINE):
         return None
-    stands_out = _stands_out(pictures, core, around)
-    return Thing(region, float(came - went + stands_out) / 2, float(came + went))
+    length = len(sharp) + mask[[0, -1]].sum() + mask[:, [0, -1]].sum()  # with the picture's border
+    neat = (steep > SHARP).mean() + (own & (steep > SHARP)).mean(axis=1).max()
+    lead = (came - went + _stands_out(pictures, core, around)) / 2
+    return Thing(suspect.whole(shape), float(lead), float(neat * mask.sum() ** AREA_POWER / length))
 
 
 def _stands_out(pictures: Array, core: Array, around: Array) -> float:
@@ -153,9 +141,14 @@ def _are_clouds(pictures: Array, core: Array, around: Array) -> bool:
 
 def likeness(first: Array, second: Array, mask: Array) -> float:
     """Return how well two pictures' fine detail agrees in a mask, -1 to 1, at any contrast."""
-    planes = np.log(np.stack([first, second]) + PEDESTAL).mean(axis=1)
-    fine = ndimage.uniform_filter(planes, (0, 2, 2)) - ndimage.uniform_filter(planes, (0, 4, 4))
-    return float(np.sign(fine[:, mask]).prod(axis=0).mean())
+    return float(_fine(np.stack([first, second]))[:, mask].prod(axis=0).mean())
+
+
+def _fine(pictures: Array) -> Array:
+    """Return the sign of each picture's fine detail."""
+    planes = np.log(pictures + PEDESTAL).mean(axis=1)
+    small, large = (ndimage.uniform_filter(planes, (0, side, side)) for side in (2, 4))
+    return np.sign(small - large)
 
 
 def _across(pictures: Array, mask: Array) -> Array:

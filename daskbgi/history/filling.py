@@ -15,16 +15,23 @@ from daskbgi.scene.registration.warping import IDENTITY, warp
 
 # Preview pixels by which a filled region grows, to hold a thing's blurred edge and the seam.
 MARGIN = 2
+# Cells over which a broad fit of the light is smoothed, pass by pass: too many to follow a thing.
+BROAD = (6.0, 3.0)
 
 
 @dataclass(frozen=True)
 class Transfer:
-    """What takes a picture of one day, at any size, to another day's pose and light."""
+    """What takes a picture of one day, at any size, to another day's pose and light.
+
+    ``light`` follows patches of sun and shade, but may take a faint thing for one. ``broad`` does
+    neither.
+    """
 
     shape: tuple[int, int]
     drift: Array
     contrast: float
     light: LightChange
+    broad: LightChange
 
     @classmethod
     def between(cls, source: DayPreview, target: DayPreview, avoid: Array) -> "Transfer":
@@ -38,16 +45,17 @@ class Transfer:
         free = cut(avoid[None]).mean(axis=(1, 2)) == 0
         contrast = contrast_between(moved.image, target.image, known & free)
         known = known & free if (known & free).any() else free
-        (light,), _ = fit(toned(moved.image, contrast)[None], target.image, known[None])
-        return cls(target.shape, drift, contrast, light)
+        pair = toned(moved.image, contrast)[None], target.image, known[None]
+        return cls(target.shape, drift, contrast, fit(*pair)[0][0], fit(*pair, BROAD)[0][0])
 
-    def apply(self, picture: Array, shape: tuple[int, ...]) -> Array:
+    def apply(self, picture: Array, shape: tuple[int, ...], broadly: bool = False) -> Array:
         """Return uint8 (3, rows, columns) as float32 of another ``shape``, moved and relit."""
         planes = np.stack([stretch(plane, shape) for plane in picture])
         scale = np.divide(shape, self.shape)
         drift = np.c_[self.drift[:, :2], self.drift[:, 2] * scale]
         planes = toned(_posed(planes, drift), self.contrast)
-        return self.light.apply(planes, CELL * float(scale[1])).clip(0, 255)
+        light = self.broad if broadly else self.light
+        return light.apply(planes, CELL * float(scale[1])).clip(0, 255)
 
 
 def _posed(planes: Array, drift: Array) -> Array:

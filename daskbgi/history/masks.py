@@ -48,12 +48,22 @@ def stretch(plane: Array, shape: tuple[int, ...]) -> Array:
 
 def grown(mask: Array, pixels: int) -> Array:
     """Add the pixels within this distance of a mask."""
-    return ndimage.maximum_filter(mask, 2 * pixels + 1)
+    mask = mask.copy()
+    for lines in (mask, mask.T) * pixels:  # many times quicker than a maximum filter
+        lines[1:] |= lines[:-1]
+        lines[:-1] |= lines[1:]
+    return mask
 
 
 def shrunk(mask: Array, pixels: int) -> Array:
     """Take away the pixels within this distance of a mask's outline."""
-    return ndimage.minimum_filter(mask, 2 * pixels + 1)
+    return ~grown(~mask, pixels)
+
+
+def filled(mask: Array) -> Array:
+    """Add the holes that a mask encloses."""
+    labels, _ = ndimage.label(np.pad(~mask, 1, constant_values=True))
+    return labels[1:-1, 1:-1] != labels[0, 0]
 
 
 def box_of(mask: Array, margin: int = 0) -> tuple[slice, slice]:

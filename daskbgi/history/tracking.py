@@ -10,9 +10,10 @@ import numpy as np
 from daskbgi.core.frames import Array
 from daskbgi.core.result import LOW_CONFIDENCE
 from daskbgi.history.days import DayPreview
-from daskbgi.history.differences import LEAST_PIXELS, Thing, blemishes, distance, likeness, things
+from daskbgi.history.differences import Thing, blemishes, likeness, things
 from daskbgi.history.filling import MARGIN, Transfer
 from daskbgi.history.masks import Region, grown, shrunk
+from daskbgi.history.suspects import LEAST_PIXELS, distance
 from daskbgi.scene.light.transfer import PEDESTAL
 
 # Share of the picture under which a thing is kept out of the latest picture, but not reported.
@@ -110,14 +111,18 @@ def follow(
     busy = np.any([nowhere, *(one.region.mask(day.shape) for one in belief.open)], axis=0)
 
     @cache
+    def relit(date: str) -> Array:
+        transfer, image = Transfer.between(earlier[date], day, busy), earlier[date].image
+        return np.stack([transfer.apply(image, day.shape, broadly) for broadly in (False, True)])
+
     def seen(date: str) -> Array:
-        return Transfer.between(earlier[date], day, busy).apply(earlier[date].image, day.shape)
+        return relit(date)[0]
 
     sources = [Patch(belief.date, Region.of(~nowhere), 0), *belief.patches]
-    source, before, sure = np.zeros(day.shape, int), today.copy(), day.confidence.copy()
+    source, befores, sure = np.zeros(day.shape, int), np.stack([today] * 2), day.confidence.copy()
     for number, patch in enumerate(sources):
         mask = grown(patch.region.mask(day.shape), MARGIN)
-        source[mask], before[:, mask] = number, seen(patch.date)[:, mask]
+        source[mask], befores[..., mask] = number, relit(patch.date)[..., mask]
         sure[mask] = earlier[patch.date].at(day.shape).confidence[mask]
 
     def donor(mask: Array) -> str:
@@ -127,8 +132,8 @@ def follow(
     for change in belief.open:
         if change.held and stands[change]:
             mask = grown(change.region.mask(day.shape), MARGIN)
-            before[:, mask] = seen(change.last_seen)[:, mask]
-    found = things(before, today)
+            befores[..., mask] = relit(change.last_seen)[..., mask]
+    found = things(befores, today)
     covered = np.any([nowhere, *(thing.mask for thing in found)], axis=0)
     going, ended = [], []
     for change, after in stands.items():
@@ -146,7 +151,7 @@ def follow(
     new = [_backdated(one, belief.passed, day, seen) for one in new]
     changes = [replace(one, accepted=one.days >= rules.accept_after) for one in going + new]
     held = [one.region.mask(day.shape) for one in changes if one.held and not one.accepted]
-    held += _seen_better(day, before, sure, found)
+    held += _seen_better(day, befores[0], sure, found)
     if rules.nights:  # a new lamp cannot be painted out: its light is all around it
         held = [mask for mask in held if _is_lit_alike(day, earlier[donor(mask)], mask)]
     hold, longest = np.any([nowhere, *held], axis=0), max(LONGEST_FILL, rules.accept_after)
