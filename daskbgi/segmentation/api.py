@@ -178,7 +178,8 @@ def foreground(
     def parts(done: Container[int]) -> Iterator[MaskPart | None]:
         if isinstance(segmenter, Gaussian):
             return stretches.in_sequence(recording, source.name, segmenter, packer)
-        return stretches.in_parallel(recording, source.name, segmenter, packer, scheduler, done)
+        jobs = stretches.stretches_of(recording)
+        return stretches.in_parallel(jobs, source.name, segmenter, packer, scheduler, done)
 
     if isinstance(form, Bits):
         return Masks(parts(()), form, recording, source.name)

@@ -33,7 +33,7 @@ class _Kit:
 
 
 def in_parallel(
-    recording: Recording,
+    stretches: list[Job],
     name: str,
     model: Auto,
     packer: Packer,
@@ -41,11 +41,10 @@ def in_parallel(
     done: Container[int] = (),
 ) -> Iterator[MaskPart | None]:
     """Yield the part of each stretch in turn, or None for one whose number is in ``done``."""
-    stretches = stretches_of(recording)
     with session(scheduler, False) as run:
         (kit,) = run.hold("masks", [delayed(_Kit(name, model, packer), traverse=False)])
-        left = (jobs for number, jobs in enumerate(stretches) if number not in done)
-        parts = run.executor.stream(job_task(_masks, _chained(jobs), kit) for jobs in left)
+        left = (job for number, job in enumerate(stretches) if number not in done)
+        parts = run.executor.stream(job_task(_masks, job, kit) for job in left)
         for number in range(len(stretches)):
             yield None if number in done else next(parts)
 
@@ -62,12 +61,16 @@ def in_sequence(
     yield packer.pack([], skipped)
 
 
-def stretches_of(recording: Recording) -> list[list[Job]]:
-    """Group the jobs that read every frame into stretches."""
+def stretches_of(recording: Recording) -> list[Job]:
+    """Return a job for each stretch, which reads its every frame."""
     jobs = recording.plan(EVERY_FRAME)
     # An even number keeps two cores busy to the end of a short clip.
     count = 2 * math.ceil(recording.footage.frames / STRETCH / 2.5)
-    return share_out(jobs, [1] * len(jobs), count if recording.footage.frames > STRETCH / 2 else 1)
+    if recording.footage.frames <= STRETCH / 2:
+        count = 1
+    elif len(jobs) < 2 * count:  # some stretches would be twice as long as others
+        count = len(jobs)
+    return list(map(_chained, share_out(jobs, [1] * len(jobs), count)))
 
 
 def _chained(jobs: list[Job]) -> Job:

@@ -7,9 +7,10 @@ from distributed import Client
 import daskbgi
 from daskbgi import synthetic
 from daskbgi.core.frames import RGB, Frame
-from daskbgi.segmentation import auto
+from daskbgi.segmentation import auto, stretches
 from daskbgi.segmentation.output.destination import journal_of
 from daskbgi.segmentation.output.journal import Journal
+from daskbgi.sources import locate
 from tests.segmentation.footage import GREY, bars
 
 
@@ -36,6 +37,13 @@ def test_a_cluster_of_any_size_gives_the_masks_of_threads(clip, tmp_path, given)
             daskbgi.foreground(clip, tmp_path / "cluster", scheduler=client, **options)
             log = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes))
         assert "masks" in log and contents(tmp_path / "cluster") == expected
+
+
+@pytest.mark.parametrize("frames", [300, 600, 1200])
+def test_stretches_are_equally_long_so_that_no_core_waits(frames):
+    recording = locate(np.zeros((frames, 160, 160, 3), np.uint8)).open()
+    lengths = [len(list(job.read(*job.args))) for job in stretches.stretches_of(recording)]
+    assert lengths == [frames // len(lengths)] * len(lengths) and len(lengths) % 2 == 0
 
 
 @pytest.fixture

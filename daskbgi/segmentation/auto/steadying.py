@@ -13,8 +13,8 @@ from daskbgi.segmentation.auto.sizes import shrink
 
 # Share of the picture by which a frame may have moved.
 REACH = 0.15
-# Preview pixels of movement from which a frame is resampled. The model learns less as noise.
-MOVED = 0.25
+# Working pixels of movement from which a frame is resampled. The model learns less as noise.
+MOVED = 0.4
 # Preview pixels up to which the first look measures a movement well, if half the cells match.
 SLIGHT = 0.7
 # Frames from one that is measured to the next, for as long as the camera is still.
@@ -44,7 +44,7 @@ def steady(frames: list[Array], background: Array) -> dict[int, Array]:
         for index, matrix in found.items():
             if matrix is None:
                 matrix = (coarse if shaking else fine).search(frames[index])
-            if matrix is not None and distance(matrix, IDENTITY, background.shape) > MOVED * factor:
+            if matrix is not None and distance(matrix, IDENTITY, background.shape) > MOVED:
                 maps[index] = matrix
                 if not shaking:
                     break  # the others are quicker to measure now
@@ -74,7 +74,7 @@ class _Scale:
         reading = template.read(cut(self._details(frames)))
         maps, errors = template.fit(reading)
         moves = distance(maps, IDENTITY, template.shape)
-        moved = moves > np.maximum(MOVED, SURE * errors)
+        moved = moves > np.maximum(MOVED / self._factor, SURE * errors)
         matched = (reading.likeness > MATCH).sum(axis=1)
         lost = matched < template.textured.sum() / 3
         if not shaking:
