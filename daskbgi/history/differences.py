@@ -12,7 +12,15 @@ from scipy import ndimage
 
 from daskbgi.core.frames import Array
 from daskbgi.history.masks import box_of, grown, parts, shrunk
-from daskbgi.history.suspects import LEAST_PIXELS, LEVELS, Suspect, distance, solid, suspects
+from daskbgi.history.suspects import (
+    LEAST_PIXELS,
+    LEVELS,
+    Suspect,
+    distance,
+    solid,
+    suspects,
+    suspects_by_colour,
+)
 from daskbgi.scene.cells import OVERLAY
 from daskbgi.scene.light.transfer import PEDESTAL
 
@@ -54,17 +62,17 @@ class Thing(NamedTuple):
     merit: float
 
 
-def things(befores: Array, after: Array) -> list[Thing]:
+def things(close: Array, broad: Array, after: Array) -> list[Thing]:
     """Return what came, went or changed from one float (3, rows, columns) to another.
 
-    ``befores`` holds the earlier picture once for each way of bringing it into the later's light.
+    The earlier picture is given twice, in the later's light by a ``close`` fit and a ``broad`` one.
     """
     found: list[Thing] = []
-    for before in befores:
+    for before, draw in ((close, suspects), (broad, suspects), (broad, suspects_by_colour)):
         pictures = np.stack([before, after])
         fine = _fine(pictures)
         alike = fine[0] * fine[1]
-        found += filter(None, (_examined(pictures, alike, one) for one in suspects(before, after)))
+        found += filter(None, (_examined(pictures, alike, one) for one in draw(before, after)))
     chosen, taken = [], np.zeros(after.shape[1:], bool)
     for thing in sorted(found, key=lambda thing: -thing.merit):
         if not (taken & thing.mask).any() and sum(_is_same(thing, one) for one in found) > 1:

@@ -19,6 +19,8 @@ LEVELS = (12.0, 17.0, 24.0, 34.0, 48.0, 68.0, 96.0)
 LEAST_PIXELS = 30
 # Preview pixels around a region that it takes to examine it.
 AROUND = 6
+# Factor that brings differences of colour to about the size of those of brightness.
+COLOUR = 2
 
 
 class Suspect(NamedTuple):
@@ -61,6 +63,11 @@ def suspects(before: Array, after: Array) -> Iterator[Suspect]:
                 part &= shrunk(part, 1) | fine[box]
                 if np.count_nonzero(part) >= LEAST_PIXELS:
                     yield Suspect(box, part)
+
+
+def suspects_by_colour(before: Array, after: Array) -> Iterator[Suspect]:
+    """Yield what differs in colour. That parts a thing from its shadow, and from busy ground."""
+    return suspects(*(COLOUR * (one - one.mean(axis=0)) for one in (before, after)))
 
 
 def _widened(span: slice) -> slice:

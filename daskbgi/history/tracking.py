@@ -133,7 +133,7 @@ def follow(
         if change.held and stands[change]:
             mask = grown(change.region.mask(day.shape), MARGIN)
             befores[..., mask] = relit(change.last_seen)[..., mask]
-    found = things(befores, today)
+    found = things(befores[0], befores[1], today)
     covered = np.any([nowhere, *(thing.mask for thing in found)], axis=0)
     going, ended = [], []
     for change, after in stands.items():

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from daskbgi.history.masks import Region
+from daskbgi.history.masks import Region, filled, grown, shrunk
 from tests.fleet.making import SIZE, VAN, error, lit, with_van
 from tests.history.scenes import CLOUD, DARK, EMPTY, PARKED, UNDECIDED, Days, day
 
@@ -45,6 +45,39 @@ def test_a_van_for_one_day_is_one_event_with_its_mask_and_crops(days):
 def test_a_thing_beside_one_that_is_pending_is_an_event_of_its_own(days):
     days.add(EMPTY, PARKED, with_van(PARKED, (150, 30, 30), np.s_[62:100, 76:120]))
     assert told(days) == [("appeared", day(1), 2, False), ("appeared", day(2), 1, False)]
+
+
+def tinted(image):
+    image[VAN] = image[VAN].mean(axis=(0, 1)) * (0.8, 1.25, 0.8)
+
+
+def framed(image):
+    """Its window, in the colour of the ground, leaves a frame of three pixels."""
+    image[VAN] = 250
+    image[65:97, 27:73] = EMPTY[65:97, 27:73][::-1]
+
+
+def amid_clutter(image):
+    for top, left in np.random.default_rng(0).integers((50, 8), (104, 110), (40, 2)):
+        image[top : top + 7, left : left + 7] += 90 * (-1) ** left
+    image[VAN] = (40, 150, 60)
+
+
+@pytest.mark.parametrize("paint", [tinted, framed, amid_clutter])
+@pytest.mark.slow
+def test_a_thing_that_is_hard_to_draw_is_one_event_with_its_own_box(days, paint):
+    paint(image := EMPTY.astype(float))
+    days.add(EMPTY, lit(image.clip(0, 255), **CLOUD))
+    boxes = [one["box"] for one in days.events]
+    assert sum(np.abs(np.subtract(box, BOX)).max() <= 3 for box in boxes) == 1, boxes
+
+
+@given(st.integers(1, 12), st.integers(1, 12), st.integers(0, 3), st.integers(0, 99))
+def test_masks_grow_shrink_and_fill_as_in_scipy(rows, columns, pixels, seed):
+    mask = np.random.default_rng(seed).random((rows, columns)) < (seed + 1) / 101
+    assert np.array_equal(grown(mask, pixels), ndimage.maximum_filter(mask, 2 * pixels + 1))
+    assert np.array_equal(shrunk(mask, pixels), ndimage.minimum_filter(mask, 2 * pixels + 1))
+    assert np.array_equal(filled(mask), ndimage.binary_fill_holes(mask))
 
 
 def test_a_day_that_could_not_see_the_place_neither_counts_nor_breaks_the_row(days):
