@@ -72,7 +72,7 @@ class Template:
 
     def fit(self, reading: Reading, start: Array = IDENTITY) -> tuple[Array, Array]:
         """Return each sample's map and its standard error in pixels, read through ``start``."""
-        known = self.design @ ((start - IDENTITY) @ np.linalg.inv(self.frame)).ravel()
+        known = ((start - IDENTITY) @ np.linalg.inv(self.frame)).reshape(-1, 6) @ self.design.T
         offsets = reading.offsets.reshape(len(reading.offsets), -1)
         shift, shift_error, shift_misfit = _regress(
             self.design[:, 2::3], offsets, known, reading.weights
@@ -92,42 +92,63 @@ class Template:
 
         The map is the exact identity unless the scenery as a whole has clearly moved.
         """
-        resting = self.read(cut(picture[None]))
-        stayed = resting.likeness[0] > MATCH
-        best = Alignment(IDENTITY, stayed)
-        for start in self.peaks(picture, reach):
-            matrix, error, likeness = self._refine(picture, start)
-            moved = distance(matrix, IDENTITY, self.shape)
-            if moved < max(STILL, SURE * error):
+        return self.align_all(picture[None], reach)[0]
+
+    def align_all(self, pictures: Array, reach: float) -> list[Alignment | None]:
+        """Align (samples, rows, columns). Many take little longer to measure than one."""
+        if not len(pictures):
+            return []
+        resting = self.read(cut(pictures)).likeness
+        best = [Alignment(IDENTITY, stayed) for stayed in resting > MATCH]
+        peaks = np.array([self.peaks(picture, reach) for picture in pictures])
+        left = np.arange(len(pictures))
+        for starts in peaks.swapaxes(0, 1):
+            maps, errors, likeness = self._refine(pictures[left], starts[left])
+            moved = distance(maps, IDENTITY, self.shape)
+            still = moved < np.maximum(STILL, SURE * errors)
+            believed = ~still & self._improves(likeness, resting[left], moved)
+            for number in np.flatnonzero(believed):
+                best[left[number]] = Alignment(maps[number], likeness[number] > MATCH)
+            if not len(left := left[~still & ~believed]):
                 break
-            misfit, resting_misfit = 1.002 - likeness, 1.002 - resting.likeness[0]
-            matched = likeness > MATCH
-            pro = np.sum(matched & (misfit < resting_misfit))
-            contra = np.sum(stayed & self.grid.inner & (2 * resting_misfit < misfit))
-            enough = moved < 1 or np.sum(matched & self.corners & ~stayed) >= FEWEST
-            # A large object that creeps improves its own zones, and spoils the others.
-            votes = np.log(resting_misfit / misfit) * (matched | stayed) * self.grid.inner
-            zones = votes @ self.grid.zones
-            if enough and contra < VETO * pro and 4 * np.sum(zones < -0.5) < np.sum(zones > 0):
-                best = Alignment(matrix, matched)
-                break
-        return best if self.shows(best.matched) else None
+        return [one if self.shows(one.matched) else None for one in best]
+
+    def _improves(self, likeness: Array, resting: Array, moved: Array) -> Array:
+        """Tell for which samples a map fits the scenery as a whole better than none does."""
+        misfit, resting_misfit = 1.002 - likeness, 1.002 - resting
+        matched, stayed = likeness > MATCH, resting > MATCH
+        pro = np.sum(matched & (misfit < resting_misfit), axis=1)
+        contra = np.sum(stayed & self.grid.inner & (2 * resting_misfit < misfit), axis=1)
+        enough = (moved < 1) | (np.sum(matched & self.corners & ~stayed, axis=1) >= FEWEST)
+        # A large object that creeps improves its own zones, and spoils the others.
+        votes = np.log(resting_misfit / misfit) * (matched | stayed) * self.grid.inner
+        zones = votes @ self.grid.zones
+        spread = 4 * np.sum(zones < -0.5, axis=1) < np.sum(zones > 0, axis=1)
+        return enough & (contra < VETO * pro) & spread
 
     def shows(self, matched: Array) -> Array:
         """Tell whether matched cells, bool (..., cells), are more than chance and a clock give."""
         telling = self.corners & self.grid.inner
         return (matched & telling).sum(axis=-1) >= max(FEWEST / 2, 0.04 * telling.sum())
 
-    def _refine(self, picture: Array, matrix: Array) -> tuple[Array, float, Array]:
+    def _refine(self, pictures: Array, starts: Array) -> tuple[Array, Array, Array]:
+        """Return each sample's map, its standard error and the likeness of its cells."""
+        maps, errors = starts.copy(), np.zeros(len(starts))
+        likeness = np.zeros((len(starts), len(self.textured)), np.float32)
+        left = np.arange(len(starts))
         for _ in range(STEPS):
-            reading = self.read(cut(warp(picture, matrix, self.shape)[None]))
-            if np.count_nonzero(reading.weights) < FEWEST:
-                return matrix, 0.0, reading.likeness[0]
-            before, ((matrix,), (error,)) = matrix, self.fit(reading, matrix)
-            step = distance(matrix, before, self.shape)
-            if step < max(STILL / 2, error) or step > 2 * CELL:
+            reading = self.read(
+                cut(np.array([warp(pictures[n], maps[n], self.shape) for n in left]))
+            )
+            fitted, error = self.fit(reading, maps[left])
+            enough = np.count_nonzero(reading.weights, axis=1) >= FEWEST
+            step = distance(fitted, maps[left], self.shape)
+            sound = enough & (step <= 2 * CELL)
+            maps[left[sound]] = fitted[sound]
+            errors[left], likeness[left] = np.where(enough, error, 0), reading.likeness
+            if not len(left := left[sound & (step >= np.maximum(STILL / 2, error))]):
                 break
-        return (before if step > 2 * CELL else matrix), error, reading.likeness[0]
+        return maps, errors, likeness
 
     def peaks(self, picture: Array, reach: float) -> list[Array]:
         """Return the two whole-pixel shifts under which a sample correlates best."""

@@ -1,7 +1,6 @@
 """Find a view that several samples share, and place each of them in it."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -87,10 +86,10 @@ def _template(probes: Array, least: float) -> tuple[Template, bool]:
 
     # Cells agreed on one by one may come from different positions, so start from one sample.
     anchor = Template(probes[seed])
-    align = cache(lambda number: anchor.align(probes[number], REACH))
     doubtful = np.flatnonzero(moved | ~plain)
-    for numbers in (doubtful[spread(len(doubtful), TRIALS)], range(len(probes))):
-        found = {n: fit for n in numbers if (fit := align(n))}
+    for numbers in (doubtful[spread(len(doubtful), TRIALS)], np.arange(len(probes))):
+        fits = anchor.align_all(probes[numbers], REACH)
+        found = {n: fit for n, fit in zip(numbers, fits, strict=True) if fit}
         if not found:
             return template, False
         warps, matched = map(np.array, zip(*found.values(), strict=True))
@@ -121,8 +120,9 @@ def _place(template: Template, fine: Array, least: float, restless: bool) -> tup
     # Far from its place a sample still matches here and there, along straight edges.
     weak = matched.sum(axis=1) < (0.5 if restless else 0.1) * template.textured.sum()
     warps = np.tile(IDENTITY, (len(fine), 1, 1))
-    for index in np.flatnonzero(moved | weak | ~template.shows(matched)):
-        if found := template.align(fine[index], REACH):
+    doubtful = np.flatnonzero(moved | weak | ~template.shows(matched))
+    for index, found in zip(doubtful, template.align_all(fine[doubtful], REACH), strict=True):
+        if found:
             warps[index], matched[index] = found
     return warps, matched, textured(cells).sum(axis=0)
 
