@@ -83,8 +83,13 @@ def nightness(preview: Array) -> float:
     usual = np.log(USUAL_LEVEL + PEDESTAL)
     lamps = (high - middle) - (middle - low) + (peak - middle - USUAL_PEAK)
     # A bright sky over dark land has the levels of lamps, but it is wide and at the top.
-    top = np.log(np.median(preview[:, : 2 * margin + 1 : 2, ::4].mean(axis=0)) + PEDESTAL)
+    top = np.log(_sky(preview) + PEDESTAL)
     return float(lamps + usual - middle - SKY * max(0, top - max(middle, usual)))
+
+
+def _sky(preview: Array) -> float:
+    """Return the median level of the top fifth of a picture."""
+    return float(np.median(preview[:, : preview.shape[1] // 10 * 2 + 1 : 2, ::4].mean(axis=0)))
 
 
 def _grey(levels: Array, scores: Array, share: float) -> Array:
@@ -114,16 +119,32 @@ def _daylight(previews: Array, levels: Array, scores: Array, among: Array) -> Ar
         if not night.any():
             break
         lower, upper = np.median(scores[rest]), np.median(scores[night])
-        if upper < max(lower + GAP, NIGHTLY - np.clip(upper - lower - SLACK, 0, SLACK)):
+        if upper < lower + GAP or not _dark_enough(previews, night, rest, upper, upper - lower):
             break
         if not _is_night(previews, levels, night, rest):
             break
-        day, limit = rest, max(limit, min(NIGHTLY + SLACK, upper - SLACK))
+        # Fog and dawn can lie halfway between the two. They go with the day that they adjoin.
+        fog = night & (scores < min(NIGHTLY - SLACK, np.quantile(scores[night], 0.75) - GAP / 2))
+        spells = np.cumsum(night & ~fog)
+        day = rest | fog & np.isin(spells, spells[rest])
+        limit = max(limit, min(NIGHTLY + SLACK, upper - SLACK))
     if not among.all():
         limit = NIGHTLY + SLACK / 2  # a camera that turns to infrared does so at night
     if np.median(scores[day]) < limit or nightness(_usual(previews, day)) < limit:
         return day
-    return day & ~(_repeats(levels[day]) or np.median(levels[day]) < DARK)
+    if np.median(levels[day]) < DARK:
+        return np.zeros_like(day)
+    # White cars are as bright as lamps, but they come and go.
+    lasting = previews[np.flatnonzero(day)[spread(day.sum(), GLANCE)]].min(axis=0)
+    return day & (nightness(lasting) < NIGHTLY or not _repeats(levels[day]))
+
+
+def _dark_enough(previews: Array, night: Array, day: Array, score: float, lead: float) -> bool:
+    """Tell whether a group may be a night, by its ``score`` and its ``lead`` over the day's."""
+    if score >= NIGHTLY - np.clip(lead - SLACK, 0, SLACK):
+        return True
+    # Floodlights make the ground as bright as by day, but not the sky.
+    return _sky(_usual(previews, night)) < DARK and _sky(_usual(previews, day)) > USUAL_LEVEL
 
 
 def _is_night(previews: Array, levels: Array, night: Array, day: Array) -> bool:
