@@ -78,12 +78,13 @@ def _under_changing_light(
 ) -> Relit:
     """Fit each of some samples to the state's usual picture, with a gain that varies smoothly."""
     usual = np.flatnonzero(trust)
-    target = median(previews[usual[spread(len(usual), MEASURED)]])
+    # The median of two is their mean, which has the ghosts of both.
+    target = median(previews[usual[spread(len(usual), 1 if len(usual) == 2 else MEASURED)]])
     known = matching(previews[fitted], target)
     # At night, twilight would leave a patch of daylight.
     by_day = scene.kinds[state] == DAY
     clear = ~fogged(previews[fitted], target) if by_day else scene.typical[fitted]
-    target = cleared(target, previews[fitted[clear]], known[clear])
+    target = cleared(target, previews[fitted[clear]])
     relit = previews.copy()
     for index, change in zip(fitted, fit(previews[fitted], target, known)[0], strict=True):
         relit[index] = to_bytes(change.apply(previews[index], CELL))

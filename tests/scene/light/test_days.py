@@ -46,9 +46,12 @@ def edges(image):
     return np.abs(np.diff(image[SIZE[0] // 3 :].astype(float), axis=1)).mean()
 
 
-def alarms(result):
-    """The warnings about the footage. Methods without relighting are rightly unsure of a day."""
-    unsure = result.info["settings"]["method"] != "auto"
+def alarms(result, glimpsed=False):
+    """The warnings about the footage.
+
+    Methods without relighting are rightly unsure of a day, and so is any that only glimpsed it.
+    """
+    unsure = glimpsed or result.info["settings"]["method"] != "auto"
     return [line for line in result.info["warnings"] if not (unsure and "is uncertain" in line)]
 
 
@@ -56,7 +59,8 @@ def check_states(name, samples, method, seed=0):
     day, _, conditions = filmed(name, seed)
     result = estimated(name, samples, method, seed)
     assert [state["label"] for state in result.info["states"]] == ["day", conditions[0]]
-    assert result.label == "day" and not alarms(result)
+    # Only two of eight samples of a foggy day are clear.
+    assert result.label == "day" and not alarms(result, (name, samples) == ("foggy", 8))
     for state in result.info["states"]:
         for first, last in state["spans"]:
             seen = set(conditions[round(first * day.rate) : round(last * day.rate) + 1])
@@ -77,7 +81,6 @@ def test_every_method_gets_those_states_and_shows_the_day(name, samples, method)
     assert strays(estimated(name, samples, method).image, frames[conditions == "day"]) < 0.01
 
 
-@unmet("the fog is taken for night, or the floodlit night for day")
 @pytest.mark.parametrize("name, seed", [("foggy", 1), ("floodlit", 2)])
 def test_lights_that_are_easily_mistaken(name, seed):
     check_states(name, None, "median", seed)
@@ -92,9 +95,7 @@ def test_hundreds_of_samples_give_the_same_states():
 
 @every_day
 @few_and_many
-def test_the_main_picture_is_clear_daylight(name, samples, request):
-    if (name, samples) == ("foggy", 8):
-        request.applymarker(unmet("two clear samples give a patchwork of their passers-by"))
+def test_the_main_picture_is_clear_daylight(name, samples):
     _, frames, conditions = filmed(name)
     image, clear = estimated(name, samples).image, frames[conditions == "day"]
     assert strays(image, clear) < 0.01
@@ -127,3 +128,14 @@ def removed(name, seed):
 def test_standing_objects_are_removed(share):
     gone = [one for name in synthetic.DAYS for seed in (0, 1) for one in removed(name, seed)]
     assert len(gone) >= 18 and np.mean(gone) >= share
+
+
+def test_white_cars_that_come_and_go_are_not_the_lamps_of_a_night():
+    rng = np.random.default_rng(0)
+    ground = rng.integers(55, 95, (SIZE[0] // 4, SIZE[1] // 4, 3)).repeat(4, 0).repeat(4, 1)
+    frames = np.array([ground] * 7, np.uint8)
+    for place in range(6):
+        frames[np.arange(7) != place, 50:66, 10 + 24 * place : 24 + 24 * place] = 240
+    assert daskbgi.estimate(frames, method="median").label == "day"
+    frames[:] = frames[-1]
+    assert daskbgi.estimate(frames, method="median").label == "night"

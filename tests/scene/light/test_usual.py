@@ -3,7 +3,6 @@ import pytest
 
 from daskbgi.core.filters import gap, median
 from daskbgi.scene import relight, survey
-from daskbgi.scene.cells import matching
 from daskbgi.scene.light.usual import cleared
 from tests.scene.footage import COLUMNS, ROWS, film, view
 
@@ -18,7 +17,7 @@ def sunlit(index, picture):
 def usual(pictures):
     previews, _ = film(pictures, 0, light=sunlit)
     middle = median(previews)
-    return cleared(middle, previews, matching(previews, middle)), middle
+    return cleared(middle, previews), middle
 
 
 def with_box(colour):
@@ -51,3 +50,17 @@ def test_a_pool_of_lamplight_is_not_taken_for_an_object():
     relit = relight(previews, survey(previews, times), 0)
     assert 0 < relit.trust[-1] < 1
     assert np.mean(gap(relit.images[-1], previews[0], axis=0) > 20) < 0.005
+
+
+def test_a_thing_is_cleared_although_its_ground_shows_only_in_the_shade_of_evening():
+    shade = np.where(ACROSS + DOWN > 0.75, 0.35, 0.8)
+    picture, _ = usual([with_box((30, 60, 220))] * 8 + [view() * shade] * 2)
+    empty, _ = usual([view()] * 10)
+    assert gap(picture, empty, axis=0)[BOX].mean() < 25
+
+
+def test_a_thing_at_the_edge_of_the_picture_is_cleared():
+    corner, parked = np.s_[..., 50:72, :30], view().copy()
+    parked[corner] = np.reshape((220, 40, 30), (3, 1, 1))
+    picture, _ = usual([parked] * 7 + [view()] * 3)
+    assert gap(picture, usual([view()] * 10)[0], axis=0)[corner].mean() < 12
