@@ -71,15 +71,18 @@ class Band:
 
     def planes(self) -> Iterator[tuple[Array, list[Array]]]:
         """Yield sample numbers and their three planes (samples, rows, columns), with padding."""
-        uniform = self._uniform
-        rims = self._rims()
+        whole = Box(0, 0, *self.layout.band_shapes[0])
+        return ((numbers, planes) for numbers, (planes,) in self.boxes([whole]))
+
+    def boxes(self, boxes: list[Box]) -> Iterator[tuple[Array, list[list[Array]]]]:
+        """Do as :meth:`planes` for each of some boxes of whole preview pixels, and for no more."""
+        uniform, rims = self._uniform, self._rims()
         for pick in self.picks:
-            planes = self._read(pick)
-            for one in rims:
-                self._fill(pick, planes[one.plane], one)
+            stored = self._stored(pick)
+            found = [self._read(pick, stored, box, rims) for box in boxes]
             if not uniform:
-                planes = list(_rgb(planes, pick.layout.colour).swapaxes(0, 1))
-            yield pick.numbers, planes
+                found = [list(_rgb(planes, pick.layout.colour).swapaxes(0, 1)) for planes in found]
+            yield pick.numbers, found
 
     def tile(self) -> Tile:
         """Return the band as a method sees it: RGB, without padding."""
@@ -142,14 +145,17 @@ class Band:
                 shown[pick.numbers] = lenders._covered(pick, layout.steps[plane], box)
         return rims
 
-    def _fill(self, pick: Pick, planes: Array, lent: _Rim) -> None:
+    def _fill(self, pick: Pick, planes: Array, box: Box, lent: _Rim) -> None:
+        """Fill what ``planes``, which show ``box``, have of a rim."""
+        if not (common := box.overlap(lent.box)):
+            return
         assert self.loans is not None
         loans, colour = self.loans.of(pick.numbers), pick.layout.colour
         gains = loans.gains[..., lent.plane] if colour == RGB else loans.gains.mean(axis=-1)
-        shown = self._covered(pick, self.layout.steps[lent.plane], lent.box)
+        shown = self._covered(pick, self.layout.steps[lent.plane], common)
         zero = colour.transform()[1][lent.plane]
-        planes = planes[:, *lent.box.slices]
-        lend(planes, shown, lent.levels, lent.shown, loans._replace(gains=gains), zero)
+        planes, part = planes[:, *common.within(box)], np.s_[:, *common.within(lent.box)]
+        lend(planes, shown, lent.levels[part], lent.shown[part], loans._replace(gains=gains), zero)
 
     def _covered(self, pick: Pick, step: int, box: Box) -> Array:
         return covered(self._maps(pick, step, box[:2]), box[2:], self._size(step))
@@ -160,20 +166,25 @@ class Band:
     def _packed(self, pick: Pick) -> list[Array]:
         return [_rows(chunk.read(), pick.slots) for chunk in self.chunks[pick.batch][pick.part]]
 
-    def _read(self, pick: Pick) -> list[Array]:
-        layout = pick.layout
-        if self.warps is None:
-            return layout.unpack(self._packed(pick)[0])
-        each = zip(self._stored(pick), layout.steps, layout.band_shapes, strict=True)
-        return [self._cut(pick, plane, step, Box(0, 0, *shape)) for plane, step, shape in each]
+    def _read(self, pick: Pick, stored: list[Array], box: Box, rims: list[_Rim]) -> list[Array]:
+        steps = pick.layout.steps
+        boxes = [Box(*(length // step for length in box)) for step in steps]
+        planes = [self._cut(pick, *each) for each in zip(stored, steps, boxes, strict=True)]
+        for one in rims:
+            self._fill(pick, planes[one.plane], boxes[one.plane], one)
+        return planes
 
     def _stored(self, pick: Pick) -> list[Array]:
         """Return the three planes (samples, rows, columns) of all the ``stored`` bands."""
-        bands = map(pick.layout.unpack, self._packed(pick))
+        bands = list(map(pick.layout.unpack, self._packed(pick)))
+        if len(bands) == 1:
+            return bands[0]
         return [np.concatenate(pieces, axis=1) for pieces in zip(*bands, strict=True)]
 
     def _cut(self, pick: Pick, stored: Array, step: int, box: Box) -> Array:
         """Register a box of this band in one of the planes that :meth:`_stored` gives."""
+        if self.warps is None:
+            return stored[:, *box.slices]
         pairs = zip(stored, self._from_stored(step) @ self._maps(pick, step, box[:2]), strict=True)
         return np.stack([warp(plane, matrix, box[2:]) for plane, matrix in pairs])
 

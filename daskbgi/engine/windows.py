@@ -17,6 +17,7 @@ from daskbgi.methods.blocks import enlarge
 from daskbgi.methods.closer import CloserLook, Inset
 from daskbgi.methods.contract import Blend, Clip, Method
 from daskbgi.scene import Relit
+from daskbgi.scene.registration import warping
 
 
 def window_graph(
@@ -31,7 +32,12 @@ def window_graph(
     for number, band in enumerate(view.bands(look.samples)):
         top = number * height
         cuts = {
-            index: (max(rows.start - top, 0), rows.stop - top, columns.start, columns.stop)
+            index: (
+                max(rows.start - top, 0),
+                min(rows.stop - top, height),
+                columns.start,
+                columns.stop,
+            )
             for index, ((rows, columns), _) in enumerate(look.windows)
             if rows.start < top + height and rows.stop > top
         }
@@ -58,13 +64,12 @@ def window_graph(
 def _crops(band: Band, cuts: list[tuple[int, int, int, int]]) -> list[Array]:
     """Cut boxes of preview pixels out of a band, as uint8 RGB (samples, 3, rows, columns)."""
     factor, found = band.layout.factor, [dict[int, Array]() for _ in cuts]
-    for numbers, planes in band.planes():
-        spans = [factor * plane.shape[2] // planes[0].shape[2] for plane in planes]
-        for own, (top, bottom, left, right) in zip(found, cuts, strict=True):
-            parts = [
-                plane[:, top * span : bottom * span, left * span : right * span]
-                for plane, span in zip(planes, spans, strict=True)
-            ]
+    boxes = [
+        warping.Box(*(factor * length for length in (top, left, bottom - top, right - left)))
+        for top, bottom, left, right in cuts
+    ]
+    for numbers, crops in band.boxes(boxes):
+        for own, parts in zip(found, crops, strict=True):
             # The samples lie one under the other, so that one call converts them all.
             rgb = to_rgb([part.reshape(-1, part.shape[2]) for part in parts], band.colour)
             own.update(zip(numbers, rgb.reshape(3, *parts[0].shape).swapaxes(0, 1), strict=True))

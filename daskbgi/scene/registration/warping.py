@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from daskbgi.core.frames import Array
+from daskbgi.scene.registration import tiles
 
 IDENTITY = np.eye(2, 3)
 _MARGIN = 4  # pixels: the reach of the widest filter, and one for rounding
@@ -25,6 +26,17 @@ class Box(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.top + self.rows), slice(self.left, self.left + self.columns)
 
+    def overlap(self, other: "Box") -> "Box | None":
+        """Return what two boxes have in common, if anything."""
+        top, left = max(self.top, other.top), max(self.left, other.left)
+        rows = min(self.top + self.rows, other.top + other.rows) - top
+        columns = min(self.left + self.columns, other.left + other.columns) - left
+        return Box(top, left, rows, columns) if min(rows, columns) > 0 else None
+
+    def within(self, outer: "Box") -> tuple[slice, slice]:
+        """Return where this box lies in a picture of a larger one."""
+        return self._replace(top=self.top - outer.top, left=self.left - outer.left).slices
+
 
 def warp(plane: Array, matrix: Array, shape: tuple[int, ...], sharp: bool = False) -> Array:
     """Resample a plane through a map, repeating its edges.
@@ -32,7 +44,8 @@ def warp(plane: Array, matrix: Array, shape: tuple[int, ...], sharp: bool = Fals
     Parameters
     ----------
     plane
-        uint8 or float32 (rows, columns), or uint8 (rows, columns, 3). The result has the same type.
+        uint8 or float32 (rows, columns), or several as (planes, rows, columns). The result has the
+        same type.
     matrix
         (2, 3) or, with perspective, (3, 3): from (row, column, 1) of the result to the place in
         ``plane``. The origin is the top left corner. A shift by whole pixels is exact.
@@ -41,42 +54,48 @@ def warp(plane: Array, matrix: Array, shape: tuple[int, ...], sharp: bool = Fals
     sharp
         Whether to resample floats as uint8 always is, for looking at and not for measuring.
     """
+    if plane.ndim == 2:
+        return warp(plane[None], matrix, shape, sharp)[0]
     rows, columns = shape
     matrix = square(matrix)
-    padded, origin = _reached(plane, project(matrix, _corners(shape)))
-    matrix = shifted(origin) @ matrix / matrix[2, 2]
+    matrix = matrix / matrix[2, 2]
+    reach = _corners(tiles.covering(shape))
+    # Tiles and Pillow's cubic are sharp, but move lines by up to 0.1 pixel: too much to measure by.
+    sharp = sharp or plane.dtype == np.uint8
+    shift = matrix[:, :2].tolist() == [[1, 0], [0, 1], [0, 0]]
+    slight = shift or (sharp and tiles.suits(matrix, reach))
+    padded, origin = _reached(plane, project(matrix, reach if slight else _corners(shape)))
+    matrix = shifted(origin) @ matrix
     top, left = matrix[:2, 2]
-    if matrix[:, :2].tolist() != [[1, 0], [0, 1], [0, 0]]:
-        # Pillow's cubic is sharp, but moves lines by up to 0.1 pixel: too much to measure by.
-        sharp = sharp or plane.dtype == np.uint8
-        kind = Image.Resampling.BICUBIC if sharp else Image.Resampling.BILINEAR
-        terms = matrix[[1, 0, 2]][:, [1, 0, 2]].ravel().tolist()[:8]
-        form = Image.Transform.PERSPECTIVE if any(terms[6:]) else Image.Transform.AFFINE
-        return np.asarray(Image.fromarray(padded).transform((columns, rows), form, terms, kind))
-    if top % 1 == left % 1 == 0:
-        return padded[int(top) : int(top) + rows, int(left) : int(left) + columns]
-    box = (left, top, left + columns, top + rows)
-    return np.asarray(
-        Image.fromarray(padded).resize((columns, rows), Image.Resampling.LANCZOS, box)
+    if shift and top % 1 == left % 1 == 0:
+        return padded[:, int(top) : int(top) + rows, int(left) : int(left) + columns]
+    # One missing value would spoil its whole tile.
+    if slight and (plane.dtype == np.uint8 or np.isfinite(padded).all()):
+        return tiles.resample(padded, matrix, shape)
+    kind = Image.Resampling.BICUBIC if sharp else Image.Resampling.BILINEAR
+    terms = matrix[[1, 0, 2]][:, [1, 0, 2]].ravel().tolist()[:8]
+    form = Image.Transform.PERSPECTIVE if any(terms[6:]) else Image.Transform.AFFINE
+    return np.array(
+        [Image.fromarray(one).transform((columns, rows), form, terms, kind) for one in padded]
     )
 
 
-def _reached(plane: Array, places: Array) -> tuple[Array, list[int]]:
-    """Cut out what resampling between ``places`` reads, and tell where the plane's corner is."""
+def _reached(planes: Array, places: Array) -> tuple[Array, list[int]]:
+    """Cut out what resampling between ``places`` reads, and tell where the planes' corner is."""
     slices, widths, origin = [], [], []
-    for along, length in zip(places.tolist(), plane.shape[:2], strict=True):
+    for along, length in zip(places.tolist(), planes.shape[1:], strict=True):
         first, stop = math.floor(min(along)) - _MARGIN, math.ceil(max(along)) + _MARGIN
         start, end = min(max(first, 0), length - 1), max(min(stop, length), 1)
         slices.append(slice(start, end))
         widths.append((max(start - first, 0), max(stop - end, 0)))
         origin.append(widths[-1][0] - start)
     # On a preview, np.pad would take as long as the resampling.
-    part, ((above, below), (left, right)) = plane[*slices], widths
-    bottom, end = above + part.shape[0], left + part.shape[1]
-    padded = np.empty((bottom + below, end + right, *plane.shape[2:]), plane.dtype)
-    band = padded[above:bottom]
-    band[:, :left], band[:, left:end], band[:, end:] = part[:, :1], part, part[:, -1:]
-    padded[:above], padded[bottom:] = band[0], band[-1]
+    part, ((above, below), (left, right)) = planes[:, *slices], widths
+    bottom, end = above + part.shape[1], left + part.shape[2]
+    padded = np.empty((len(planes), bottom + below, end + right), planes.dtype)
+    band = padded[:, above:bottom]
+    band[..., :left], band[..., left:end], band[..., end:] = part[..., :1], part, part[..., -1:]
+    padded[:, :above], padded[:, bottom:] = band[:, :1], band[:, -1:]
     return padded, origin
 
 
@@ -133,7 +152,7 @@ def warp_all(pictures: Array, warps: Array) -> Array:
     moved = np.flatnonzero((square(warps) != np.eye(3)).any(axis=(1, 2)))
     aligned = pictures.copy() if len(moved) else pictures
     for index in moved:
-        aligned[index] = [warp(plane, warps[index], plane.shape) for plane in pictures[index]]
+        aligned[index] = warp(pictures[index], warps[index], pictures.shape[2:])
     return aligned
 
 

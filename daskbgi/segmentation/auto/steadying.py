@@ -53,8 +53,7 @@ def steady(frames: list[Array], background: Array) -> dict[int, Array]:
         near = {other for index in maps for other in range(index - STRIDE + 1, index + STRIDE)}
         indices = sorted({*batch, *indices, *near.intersection(range(len(frames)))} - seen)
     for index, matrix in maps.items():
-        aligned = warp(np.dstack(list(frames[index])), matrix, background.shape[1:])
-        frames[index] = np.ascontiguousarray(aligned.transpose(2, 0, 1))
+        frames[index] = warp(frames[index], matrix, background.shape[1:])
     return maps
 
 
