@@ -1,6 +1,6 @@
 """Fit the network with which ``auto`` judges pixels, and write its weights into the package.
 
-It sees generated scenes alone. The fit is seeded, and takes about ten minutes on one core.
+It sees generated scenes alone. The fit is seeded, and takes about fifteen minutes on one core.
 """
 
 from pathlib import Path
@@ -22,8 +22,8 @@ from daskbgi.methods.auto.reconstruction import first_look
 from daskbgi.methods.contract import Clip, PreviewTile
 
 PIXELS = 450  # from each scene: with more, the network learns the scenes by heart
-LAYERS = (48, 24)
-RATES = np.geomspace(4e-3, 1.5e-4, 9)  # one for each pass over the examples
+LAYERS = (64, 32)
+RATES = np.geomspace(4e-3, 1.5e-4, 8)  # one for each pass over the examples
 
 
 def examples(seed: int) -> tuple[Array, Array]:
@@ -48,11 +48,11 @@ def examples(seed: int) -> tuple[Array, Array]:
     size = int(min(odds.sum() / 8, PIXELS))
     rng = np.random.default_rng(seed)
     some = rng.choice(len(chosen), size, p=odds / odds.sum()) if size else chosen[:0]
-    return clues(contest, first.confidence, chosen[some]).T, right[some]
+    return clues(contest, chosen[some]).T, right[some]
 
 
 @click.command(help=__doc__)
-@click.option("--scenes", default=3000, show_default=True, help="A tenth of them are held out.")
+@click.option("--scenes", default=5000, show_default=True, help="A tenth of them are held out.")
 @click.option("-o", "--output", type=click.Path(path_type=Path), default=str(WEIGHTS))
 def main(scenes: int, output: Path) -> None:
     every = [examples(seed) for seed in range(scenes)]

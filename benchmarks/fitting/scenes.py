@@ -1,6 +1,7 @@
 """Small random scenes, each with what every sample would show if nothing were in it."""
 
 import io
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -9,9 +10,25 @@ from scipy.ndimage import gaussian_filter, map_coordinates
 
 from benchmarks.fitting.things import Thing, between, ground, things
 from daskbgi.core.frames import Array, to_bytes
+from daskbgi.scene.cells import blur
 from daskbgi.synthetic.painting import clouds
 
 SIZE = 64, 88
+
+
+class Light(NamedTuple):
+    """What things do to the light of one scene.
+
+    A shadow takes ``darkness`` of the light, except in the ``shade`` that is there anyway, and falls
+    ``towards`` a direction, in spans. The ground within ``reach`` pixels of things is multiplied by
+    up to ``1 + glow``, which is less than 1 unless they carry lamps.
+    """
+
+    darkness: float
+    shade: Array
+    towards: Array
+    reach: float
+    glow: Array
 
 
 def scene(seed: int) -> tuple[Array, Array]:
@@ -20,28 +37,49 @@ def scene(seed: int) -> tuple[Array, Array]:
     count = int(rng.choice((between(rng, 5, 30), rng.uniform(20, 48))))
     scenery = ground(rng, SIZE)
     fixtures, movers = things(rng, count, scenery)
-    for fixture in fixtures:
-        _draw(scenery, fixture, 0)
+    light = _light(rng, movers[0].picture.width)
+    scenery *= 1 - light.darkness * light.shade[..., None]
+    _draw(scenery, fixtures, 0, light._replace(glow=np.minimum(light.glow, 0)))
     empty = _sunlit(rng, _stirred(rng, scenery, count))
     full = empty.copy()
     for index, sample in enumerate(full):
-        for mover in movers:
-            _draw(sample, mover, index)
+        _draw(sample, movers, index, light)
     return _filmed(rng, full, empty)
 
 
-def _draw(sample: Array, thing: Thing, index: int) -> None:
-    row, column, turn, scale = thing.poses[index]
-    if np.isnan(row):
+def _light(rng: Generator, span: float) -> Light:
+    patches = clouds(rng, SIZE, int(between(rng, 2, 14))) + rng.normal(0.2, 0.5)
+    shade = np.clip(between(rng, 2, 12) * patches, 0, 1) * (rng.random() < 0.3)
+    lamps = between(rng, 0.5, 5) * (1 + rng.uniform(0, 0.8) * np.array([1, 0.1, -1]))
+    glow = (0.0, -rng.uniform(0.3, 1), lamps)[rng.choice(3, p=(0.35, 0.55, 0.1))]
+    return Light(
+        rng.uniform(0.15, 0.65) * (rng.random() < 0.6),
+        np.float32(shade),
+        rng.normal(0, between(rng, 0.15, 0.7), 2),
+        between(rng, 0.1, 0.5) * span,
+        np.float32(glow) * np.ones(3, np.float32),
+    )
+
+
+def _draw(sample: Array, some: list[Thing], index: int, light: Light) -> None:
+    present = [thing for thing in some if not np.isnan(thing.poses[index, 0])]
+    if not present:
         return
-    down, across, darkness = thing.shadow
-    soft = 0.6 + thing.picture.width / 30
-    if darkness and (shadow := _placed(thing.picture, row + down, column + across, turn, scale)):
-        box, levels = shadow
-        sample[box] *= 1 - darkness * gaussian_filter(levels[..., 3:], (soft, soft, 0)) / 255
-    if placed := _placed(thing.picture, row, column, turn, scale):
-        box, levels = placed
-        sample[box] = sample[box] * (1 - levels[..., 3:] / 255) + levels[..., :3]
+    layer, shadow = np.zeros((*SIZE, 4), np.float32), np.zeros(SIZE, np.float32)
+    for picture, poses in present:
+        row, column, turn, scale = poses[index]
+        if placed := _placed(picture, row, column, turn, scale):
+            box, levels = placed
+            layer[box] = layer[box] * (1 - levels[..., 3:] / 255) + levels
+        down, across = light.towards * (picture.width - 10)
+        if light.darkness and (placed := _placed(picture, row + down, column + across, turn, scale)):
+            box, levels = placed
+            shadow[box] = np.maximum(shadow[box], levels[..., 3] / 255)
+    cover = layer[..., 3] / 255
+    shadow = np.maximum(blur(shadow, 0.6 + light.reach / 10), light.shade)
+    sample *= ((1 - light.darkness * shadow) / (1 - light.darkness * light.shade))[..., None]
+    sample *= 1 + light.glow * blur(cover, light.reach)[..., None]
+    sample[...] = sample * (1 - cover[..., None]) + layer[..., :3]
 
 
 def _placed(

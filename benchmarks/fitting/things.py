@@ -19,12 +19,9 @@ _ODDS = (0.27, 0.18, 0.13, 0.2, 0.12, 0.06, 0.04)
 
 
 class Thing(NamedTuple):
-    """A picture with alpha, the shadow that it casts, and its pose in each sample."""
+    """A picture with alpha, and its pose in each sample."""
 
     picture: Image.Image
-    shadow: tuple[
-        float, float, float
-    ]  # offset down, offset across, darkness; a headlight is negative
     poses: Array  # (samples, 4): row, column, turn and scale; NaN while it is away
 
 
@@ -154,10 +151,6 @@ def things(rng: Generator, samples: int, scenery: Array) -> tuple[list[Thing], l
     count = int(np.clip(between(rng, 0.15, 2) * size[0] * size[1] / usual**2, 1, 18))
     # A herd, or the leaves of one branch, all look alike.
     look = rng.integers(1 << 30) if rng.random() < 0.2 else None
-    sun = (
-        *rng.normal(0, 0.2, 2),
-        rng.choice((0, rng.uniform(0.1, 0.65), -between(rng, 0.2, 1.5)), p=(0.4, 0.5, 0.1)),
-    )
     odds, fixed, made = rng.dirichlet(np.multiply(_ODDS, 4)), rng.integers(0, 6), []
     for number in range(fixed + count):
         span = between(rng, 4, 35) if number < fixed else min(usual * between(rng, 0.55, 1.8), 90)
@@ -166,7 +159,5 @@ def things(rng: Generator, samples: int, scenery: Array) -> tuple[list[Thing], l
         if number < fixed:
             path[:, :2] = rng.uniform(0, size)
         painter = rng if look is None or number < fixed else np.random.default_rng(look)
-        made.append(
-            Thing(picture(painter, span, scenery), (*np.multiply(sun[:2], span), sun[2]), path)
-        )
+        made.append(Thing(picture(painter, span, scenery), path))
     return made[:fixed], made[fixed:]

@@ -11,8 +11,8 @@ from daskbgi.methods.candidates import Candidates, difference
 
 # Levels of difference at which an outline counts half.
 FAINT = 6.0
-# What an edge near the rim of a region counts for, beside a step across it.
-EDGES = 0.3
+# Steps along a rim that count as no evidence, so that a speck's outline decides little.
+SHORT_RIM = 4
 
 # Steps (rows, columns) to the neighbours above, on the right, below and on the left.
 SIDES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
@@ -73,10 +73,11 @@ def outlines(candidates: Candidates) -> Array:
     return excess * np.minimum(candidates.weights / (_LASTING * len(candidates.labels)), 1)
 
 
-def smoother(trial: Array, picture: Array) -> Array:
+def smoother(trial: Array, picture: Array, lean: Array | float = 0.0) -> Array:
     """Mark the regions in which two pictures differ and ``trial`` has less of an outline.
 
-    Both are uint8 (3, rows, columns).
+    Both are uint8 (3, rows, columns). A whole outline counts 1. Other evidence for ``trial`` is
+    given for each pixel as ``lean``, and is averaged over the region.
     """
     apart = gap(trial, picture, axis=0)
     grown = dilate(apart > 0)
@@ -87,9 +88,12 @@ def smoother(trial: Array, picture: Array) -> Array:
         for each in (picture.reshape(3, -1), trial.reshape(3, -1))
     )
     votes = (np.subtract(old, new, dtype=np.float32) / (apart.take(inside) + FAINT)).clip(-1, 1)
-    steps = np.bincount(numbers.take(last), votes, numbers.max() + 1)
+    steps, length = (
+        np.bincount(numbers.take(last), each, numbers.max() + 1) for each in (votes, None)
+    )
     # A soft or ragged rim says little, but the edges just inside it do.
     old, new = slopes(np.array([picture, trial])).max(axis=0).astype(np.float32)
     votes = ((old - new) / (dilate(apart) + np.float32(FAINT))).clip(-1, 1)
     edges = np.bincount(numbers.ravel(), (votes * dilate(dilate(dilate(~grown)))).ravel())
-    return (steps + EDGES * edges > 0)[numbers]
+    other, area = (np.bincount(numbers.ravel(), ((apart > 0) * x).ravel()) for x in (lean, 1))
+    return ((steps + edges) / (2 * (length + SHORT_RIM)) + other / area.clip(1) > 0)[numbers]

@@ -86,7 +86,7 @@ def _mended(blend: Blend, first: FirstLook, previews: Array, tile: PreviewTile) 
         return blend
     # Shrinking averages noise away, but also the contrast of whatever is small.
     images, alike = previews[some], ALIKE / (2 if tile.factor > 2 else 1)
-    marks = outlined(images, first.picture, alike) & ~first.stirs
+    marks = outlined(images, first.picture, alike)
     asked = dilate(dilate((blend.confidence < DOUBT) & ~first.stirs | marks))
     picture, odds = refine(images, tile.trust[some], first.picture, blend.confidence, asked)
     if not np.array_equal(picture, first.picture):

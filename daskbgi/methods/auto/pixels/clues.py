@@ -15,6 +15,8 @@ from daskbgi.methods.auto.pixels.contest import WITNESSES, Contest
 from daskbgi.scene.cells import blur
 
 REACHES = (0.8, 2.0, 6.0)  # pairs of pixels over which evidence is gathered
+COMPANY = (3.0, 10.0)  # pairs of pixels within which things cast shadows and light
+PLAINLY = 50  # levels by which a sample differs where it surely shows a thing
 BLACK = 16.0  # levels added before a logarithm, since ratios of dark levels are noise
 BINS = (12, 7, 7)  # of brightness and of two colour differences
 CHROMA = 14  # levels in a bin of colour difference
@@ -22,16 +24,14 @@ DISTRICT = 16  # pixels along a square that has its own list of colours
 RARE = 0.003  # share of a district that every colour is credited with, so rare ones are neutral
 
 
-def clues(contest: Contest, prior: Array, chosen: Array) -> Array:
-    """Return float32 (clues, len(chosen)) for some flat indices of (samples, rows, columns).
-
-    ``prior`` is the confidence of the first look.
-    """
+def clues(contest: Contest, chosen: Array) -> Array:
+    """Return float32 (clues, len(chosen)) for some flat indices of (samples, rows, columns)."""
     _, rows, columns = contest.apart.shape
     number, pixel = np.divmod(chosen, rows * columns)
     pairs = (np.arange(rows)[:, None] // 2 * -(-columns // 2) + np.arange(columns) // 2).ravel()
     whole, halved = (chosen, pixel), (number * (pairs[-1] + 1) + pairs[pixel], pairs[pixel])
-    found = [prior, *_in_time(contest, chosen), *_in_space(contest), *_in_colour(contest, chosen)]
+    found = [*_in_time(contest, chosen), *_in_space(contest), *_in_colour(contest, chosen)]
+    found += [*_in_company(contest), *_in_shade(contest, chosen)]
     table = np.empty((len(found), len(chosen)), np.float32)
     for row, clue in zip(table, found, strict=True):
         # A clue is given for the chosen pixels, or as a map for each sample or for all of them.
@@ -98,6 +98,34 @@ def _in_space(contest: Contest) -> Iterator[Array]:
         blur(pool(a * b * inside), 1.2) for a, b in ((own, rival), (own, own), (rival, rival))
     )
     yield both / np.sqrt(alone[0] * alone[1] + 1e-7)
+
+
+def _in_company(contest: Contest) -> Iterator[Array]:
+    """Yield how much passes nearby in the sample, and in the samples that back the picture.
+
+    A shadow, a glow or the core of a slow thing is only ever seen with something beside it.
+    """
+    passing = pool(np.minimum(contest.apart, PLAINLY) * contest.differs * contest.share)
+    backs = pool(~contest.differs, np.float32)
+    for reach in COMPANY:
+        nearby = np.sqrt(blur(passing, reach) / (4 * PLAINLY))
+        yield nearby
+        yield (nearby * backs).sum(axis=0) / (backs.sum(axis=0) + 0.1)
+        yield (nearby + (backs < 2)).min(axis=0)
+        yield nearby.mean(axis=0)
+
+
+def _in_shade(contest: Contest, chosen: Array) -> Iterator[Array]:
+    """Yield how many samples are somewhat lighter than each of the two, and somewhat darker."""
+    window, pixel = contest.window, chosen % contest.share.size
+    green = window.images[:, 1].reshape(len(contest.apart), -1)
+    others = green[window.witnesses].take(pixel, axis=1)
+    alike = window.alike.take(pixel).astype(np.int16)
+    for level in (green.take(chosen), contest.picture[1].take(pixel)):
+        steps = np.subtract(others, level, dtype=np.int16)
+        for way in (steps, -steps):
+            near = (way > alike // 2) & (way < alike + level // 2)
+            yield np.sqrt(near.sum(axis=0, dtype=np.uint8) / np.float32(len(others)))
 
 
 def _in_colour(contest: Contest, chosen: Array) -> Iterator[Array]:

@@ -68,16 +68,16 @@ def _rounds(window: Witnesses, trust: Array, picture: Array, prior: Array, asked
         contest = Contest(window, picture)
         chosen = np.flatnonzero(contest.differs & asked)
         number, pixel = np.divmod(chosen, prior.size)
-        own, rival = verdicts(clues(contest, prior, chosen))
+        own, rival = verdicts(clues(contest, chosen))
         with np.errstate(invalid="ignore"):
             mean = np.bincount(pixel, rival, prior.size) / np.bincount(pixel, None, prior.size)
         np.copyto(odds, mean.reshape(prior.shape), where=asked)
         cost = _surprise(own) - (_surprise(rival) + _surprise(mean[pixel])) / 2
         cost = cost.clip(-MOST_COST, MOST_COST) + OTHER_LIGHT * (1 - trust[number])
-        cost += UNCERTAIN + (CERTAIN - UNCERTAIN) * np.square(prior.take(pixel))
         costs = np.where(contest.differs, np.float32(MOST_COST / 5), np.float32(0))
         costs.put(chosen, cost)
-        before, picture = picture, switched(window.images, picture, costs, window.alike)
+        tolls = contest.differs * ((UNCERTAIN + (CERTAIN - UNCERTAIN) * np.square(prior)) * asked)
+        before, picture = picture, switched(window.images, picture, costs, tolls, window.alike)
         changed = (picture != before).any(axis=0)
         if not changed.any():
             break

@@ -6,6 +6,7 @@ from daskbgi.core.filters import gap, smooth
 from daskbgi.core.frames import Array
 from daskbgi.core.regions import boxes, widened
 from daskbgi.methods.auto.labelling import regrets
+from daskbgi.methods.auto.pixels.clues import BLACK
 from daskbgi.methods.edges import smoother
 
 PROMISING = -0.25  # mean cost over 3 by 3 pixels under which a switch is worth trying
@@ -14,21 +15,28 @@ RIVALS = 10  # samples that compete with the picture in one box
 SEAM = 4.0  # the cost of switching at a pixel where two samples plainly differ
 SEAM_LEVELS = 30.0  # levels by which they then do
 SWEEPS = 3  # of the solver; more change hardly a pixel
+# A region is switched if these and its outline add up to more than RELUCTANCE: GAIN times the cost
+# that a pixel saves, BACKED times the rise in the root of the share of samples that back it, and
+# LIGHTER times the logarithm of its rise in light, as far as that looks like a shadow's leaving.
+GAIN, BACKED, LIGHTER, RELUCTANCE = 0.5, 2.0, 3.0, 0.35
+# The logarithms by which a shadow typically darkens at most, and by which its channels differ.
+SHADOW_DEPTH, SHADOW_TINT = 0.6, 0.25
 
 
-def switched(images: Array, picture: Array, costs: Array, alike: Array) -> Array:
+def switched(images: Array, picture: Array, verdicts: Array, tolls: Array, alike: Array) -> Array:
     """Return the picture with those regions replaced that cost less in some of the samples.
 
     Parameters
     ----------
     images, picture
         uint8 (samples, 3, rows, columns) and (3, rows, columns).
-    costs
-        (samples, rows, columns): what each sample costs in place of the picture.
+    verdicts, tolls
+        (samples, rows, columns): what each sample costs in place of the picture by the clues, and
+        what it pays on top of that to be tried at all.
     alike
         (rows, columns): the levels within which two views agree.
     """
-    trial = picture.copy()
+    trial, costs = picture.copy(), verdicts + tolls
     for core in boxes(smooth(costs.min(axis=0)) < PROMISING, MARGIN):
         box, _ = widened(core, MARGIN, picture.shape)
         some = _rivals(costs[:, *box])
@@ -45,7 +53,21 @@ def switched(images: Array, picture: Array, costs: Array, alike: Array) -> Array
     if not changed.any():
         return picture
     # Costs add up over a region, so by them alone a large flat object could win.
-    return np.where(changed & smoother(np.where(changed, trial, picture), picture), trial, picture)
+    trial, lean = np.where(changed, trial, picture), np.zeros(changed.shape, np.float32)
+    at = (..., *np.nonzero(changed))
+    lean[at] = _lean(images[at], trial[at], picture[at], verdicts[at], alike[at])
+    return np.where(smoother(trial, picture, lean), trial, picture)
+
+
+def _lean(images: Array, new: Array, old: Array, costs: Array, alike: Array) -> Array:
+    """Return what speaks for the ``new`` levels of some pixels, besides their region's outline."""
+    apart = gap(images, new, axis=1)
+    cost = np.take_along_axis(costs, apart.argmin(axis=0)[None], axis=0)[0]
+    backing = [np.sqrt((each <= alike).mean(axis=0)) for each in (apart, gap(images, old, axis=1))]
+    ratios = np.log((new + np.float32(BLACK)) / (old + np.float32(BLACK)))
+    ratio, tint = ratios.mean(axis=0), np.ptp(ratios, axis=0)
+    lighter = ratio * np.exp(-np.square(ratio / SHADOW_DEPTH) - np.square(tint / SHADOW_TINT))
+    return LIGHTER * lighter + BACKED * np.subtract(*backing) - GAIN * cost - RELUCTANCE
 
 
 def _rivals(costs: Array) -> list[int]:
