@@ -13,6 +13,8 @@ from daskbgi.core.filters import dilate
 from daskbgi.core.frames import Array
 from daskbgi.core.regions import regions, rims
 
+PEDESTAL = 12  # levels added before a logarithm, so that noise in the dark makes no edges
+LOGS = np.log(np.arange(256, dtype=np.float32) + PEDESTAL)
 NOISE = 0.02  # logarithm of a step from pixel to pixel that noise makes
 OWN = 0.4  # share of a changed step by which the picture's has to be the larger to count in full
 REACH = 100.0  # pixels over which the layer fades, so that an edge that is not closed leaves little
@@ -32,11 +34,12 @@ FAR = 0.3  # likewise for the change of light, as twilight flattens what the sun
 def absences(picture: Array, samples: Array) -> Array:
     """Return how surely each sample lacks a thing that the picture has at each pixel.
 
-    ``picture`` (3, rows, columns) and ``samples`` (samples, 3, rows, columns) are logarithms, and
+    ``picture`` (3, rows, columns) and ``samples`` (samples, 3, rows, columns) are uint8, and
     the samples are in time order. The result is (samples, rows, columns), and 0 away from things.
     """
+    picture, samples = LOGS.take(picture), LOGS.take(samples)
     steps = [np.diff(picture, axis=axis) for axis in (1, 2)]
-    sizes = list(map(size, steps))
+    sizes = list(map(_size, steps))
     found = np.zeros((len(samples), *picture.shape[1:]), np.float32)
     for number, sample in enumerate(samples):
         layer = _layer(steps, sizes, sample)
@@ -48,7 +51,7 @@ def absences(picture: Array, samples: Array) -> Array:
     return found
 
 
-def size(colours: Array) -> Array:
+def _size(colours: Array) -> Array:
     """Return the length of the vectors along the first axis."""
     return np.sqrt(np.einsum("c...,c...->...", colours, colours))
 
@@ -59,11 +62,11 @@ def _layer(steps: list[Array], sizes: list[Array], sample: Array) -> Array:
     for axis, own, strength in zip((1, 2), steps, sizes, strict=True):
         other = np.diff(sample, axis=axis)
         lost = own - other
-        lost *= ((strength - size(other) - NOISE) / (OWN * (size(lost) + NOISE))).clip(0, 1)
+        lost *= ((strength - _size(other) - NOISE) / (OWN * (_size(lost) + NOISE))).clip(0, 1)
         sources.swapaxes(1, axis)[:, 1:] += lost.swapaxes(1, axis)
         sources.swapaxes(1, axis)[:, :-1] -= lost.swapaxes(1, axis)
     (down, low), (across, wide) = map(_cosines, sample.shape[1:])
-    return size(down.T @ (down @ sources @ across.T / (low[:, None] + wide + REACH**-2)) @ across)
+    return _size(down.T @ (down @ sources @ across.T / (low[:, None] + wide + REACH**-2)) @ across)
 
 
 @lru_cache(8)
@@ -84,7 +87,7 @@ def _add_things(
     lengths = np.bincount(owners)
     ours, theirs = picture.reshape(3, -1), samples.reshape(len(samples), 3, -1)
     heights, edges = layer.take(inside), ours.take(inside, 1) - ours.take(outside, 1)
-    scale = np.square(size(edges)) + np.square(STEEP * heights) + FAINT**2
+    scale = np.square(_size(edges)) + np.square(STEEP * heights) + FAINT**2
 
     def gone(some: Array, rim: Array | slice) -> Array:
         """Return the share of the edge that is gone at some places of the rims."""
@@ -99,14 +102,14 @@ def _add_things(
         # A loss in one sample between others is more likely a passer-by before a fixture.
         backed = np.pad(losses, 1)[[number, number + 2]].max()
         change = ours.take(outside[rim], 1) - theirs[number].take(outside[rim], 1)
-        misfit = size(change - change.mean(axis=1, keepdims=True)).mean() / heights[rim].mean()
+        misfit = _size(change - change.mean(axis=1, keepdims=True)).mean() / heights[rim].mean()
         share = (
             losses[number]
             - max(np.sort(losses)[int(STOOD * len(losses))], 0)
             - (LONE if number in (0, len(losses) - 1) else 1) * max(losses[number] - backed, 0)
             - RAGGED * max(np.log(len(rim) ** 2 / (16 * np.count_nonzero(area))), 0)
             - UNEVEN * (np.log(misfit + 0.05) + 1)
-            - FAR * size(change).mean()
+            - FAR * _size(change).mean()
         )
         cut_off = area[[0, -1]].sum() + area[:, [0, -1]].sum()
         if (merit := (share - CLOSED) * len(rim) - CHANCE - CUT_OFF * cut_off) > 0:

@@ -64,3 +64,11 @@ def test_a_thing_at_the_edge_of_the_picture_is_cleared():
     parked[corner] = np.reshape((220, 40, 30), (3, 1, 1))
     picture, _ = usual([parked] * 7 + [view()] * 3)
     assert gap(picture, usual([view()] * 10)[0], axis=0)[corner].mean() < 12
+
+
+def test_a_thing_that_leaves_after_the_lamp_is_dimmed_is_lent_its_ground():
+    pictures = [with_box((30, 60, 220))] * 19 + [view()] * 5
+    previews, times = film(pictures, 0, light=lambda n, one: one * (0.6 if n > 15 else 1))
+    relit = relight(previews, survey(previews, times), 0)
+    assert relit.trust[-1] > 0
+    assert gap(relit.images[-1], film([view()], 0)[0][0], axis=0)[BOX].mean() < 8
