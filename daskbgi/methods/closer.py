@@ -23,6 +23,7 @@ SIDE = 240  # analysed pixels along a window at most, margins aside
 MARGIN = 14  # analysed pixels of surroundings
 SAMPLES = 40  # that a window holds at most
 LEAST_FACTOR = 4  # previews that are shrunk less miss nothing that a person would see
+RELUCTANCE = 0.2  # outlines that a window must take away, as it sees less around a thing
 SAME = 12  # levels within which the two looks show the same thing
 
 
@@ -46,13 +47,18 @@ class Inset(NamedTuple):
 
 
 def plan(blend: Blend, trust: Array, factor: int) -> CloserLook:
-    """Lay windows over a Blend's doubt. If there is much, they are halved, worst first."""
-    if blend.doubt is None or factor < LEAST_FACTOR:
+    """Lay windows over a Blend's doubt. If there is much, they are halved, worst first.
+
+    Halved windows that would be little finer than the previews mend nothing, and are left out.
+    """
+    if blend.doubt is None:
         return CloserLook(trust > 0, [], 1)
     doubt, chosen = blend.doubt, []
     budget = max(MOST_PIXELS * min(1, doubt.size * factor**2 / FULL_HD) ** 2, PREVIEW_PIXELS)
     for scale in (1, 2):
         step = factor // scale
+        if step < LEAST_FACTOR:
+            return CloserLook(trust > 0, [], 1)
         margin = -(-MARGIN // step)
         cores = list(boxes(dilate(doubt > 0), margin, SIDE // step))
         cores.sort(key=lambda core: -doubt[core].sum() / doubt[core].size ** 0.75)
@@ -99,7 +105,7 @@ def set_in(picture: Picture, inset: Inset) -> None:
     new *= np.median(((old[::4, ::4] + PEDESTAL) / new[::4, ::4]).reshape(-1, 3), axis=0)
     before, after = (np.moveaxis(each, 2, 0).copy() for each in (old, to_bytes(new - PEDESTAL)))
     differs = (gap(before, after, axis=0) > SAME) & asked
-    refused = dilate(dilate(differs & ~smoother(np.where(differs, after, before), before)))
+    refused = dilate(dilate(differs & ~smoother(np.where(differs, after, before), before, -RELUCTANCE)))
     taken = asked & ~refused
     np.copyto(old, np.moveaxis(after, 0, 2), where=taken[..., None])
     np.copyto(picture.variance[inset.box], found.variance[:rows, :columns], where=taken[..., None])

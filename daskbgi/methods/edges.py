@@ -13,6 +13,13 @@ from daskbgi.methods.candidates import Candidates, difference
 FAINT = 6.0
 # Steps along a rim that count as no evidence, so that a speck's outline decides little.
 SHORT_RIM = 4
+# A shadow can fill a patch of light, and so take an outline away. The lighter of two pictures is
+# therefore credited with this many outlines for a factor of e, as far as a shadow explains their
+# difference: these are the logarithms of its depth, and of the spread between its channels.
+LIGHTER = 2.5
+SHADOW_DEPTH, SHADOW_TINT = 0.6, 0.25
+# Levels added before a logarithm, since ratios of dark levels are noise.
+BLACK = 16.0
 
 # Steps (rows, columns) to the neighbours above, on the right, below and on the left.
 SIDES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
@@ -95,5 +102,9 @@ def smoother(trial: Array, picture: Array, lean: Array | float = 0.0) -> Array:
     old, new = slopes(np.array([picture, trial])).max(axis=0).astype(np.float32)
     votes = ((old - new) / (dilate(apart) + np.float32(FAINT))).clip(-1, 1)
     edges = np.bincount(numbers.ravel(), (votes * dilate(dilate(dilate(~grown)))).ravel())
+    ratios = np.log((trial + np.float32(BLACK)) / (picture + np.float32(BLACK)))
+    ratio, tint = ratios.mean(axis=0), np.ptp(ratios, axis=0)
+    shadowy = np.exp(-np.square(ratio / SHADOW_DEPTH) - np.square(tint / SHADOW_TINT))
+    lean = lean + LIGHTER * ratio * shadowy
     other, area = (np.bincount(numbers.ravel(), ((apart > 0) * x).ravel()) for x in (lean, 1))
     return ((steps + edges) / (2 * (length + SHORT_RIM)) + other / area.clip(1) > 0)[numbers]

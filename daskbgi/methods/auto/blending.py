@@ -22,6 +22,8 @@ BACKED = 0.4
 STIRRING = 5.0
 DETAIL = 2.5
 STIR = 3.5
+# Most pixels within this reach stir too, which they do not around a fish or a glinting line.
+BREADTH = 5.0
 # Samples from which that median is taken.
 FEW = 21
 # The power of its trust by which a sample counts. One from another light is then a last resort.
@@ -50,7 +52,9 @@ def stirring(previews: Array, trust: Array, picture: Array) -> tuple[Array, Arra
     scatter = smooth(smooth(median(gap(some, middle, axis=1)).astype(np.float32)))
     off = np.abs(blur(np.subtract(picture, middle, dtype=np.float32), DETAIL)).max(axis=0)
     plain = blur((off < STIRRING + scatter / 4).astype(np.float32), DETAIL) > 0.95
-    return middle, scatter * (plain & (scatter > STIRRING))
+    restless = scatter > STIRRING
+    broad = blur((blur(restless.astype(np.float32), BREADTH) > 0.6).astype(np.float32), BREADTH)
+    return middle, scatter * (plain & restless & (broad > 0.03))
 
 
 def agreement(previews: Array, trust: Array, picture: Array, tolerance: Array) -> Agreement:

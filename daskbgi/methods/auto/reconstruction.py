@@ -89,10 +89,12 @@ def _mended(blend: Blend, first: FirstLook, previews: Array, tile: PreviewTile) 
     marks = outlined(images, first.picture, alike)
     asked = dilate(dilate((blend.confidence < DOUBT) & ~first.stirs | marks))
     picture, odds = refine(images, tile.trust[some], first.picture, blend.confidence, asked)
-    if not np.array_equal(picture, first.picture):
-        agreed = agreement(previews, tile.trust, picture, first.tolerance)
+    changed = dilate((picture != first.picture).any(axis=0))
+    if changed.any():
+        # The tolerance was measured with what has now been removed, and would let it back in.
+        agreed = agreement(previews, tile.trust, picture, first.tolerance * ~dilate(changed))
     sureness = judged(blend.confidence, odds, agreed)
     # An outline needs no closer look if the samples that lack it were judged to be passers-by.
-    marks &= ~dilate(dilate(odds > CLEARED)) | dilate((picture != first.picture).any(axis=0))
+    marks &= ~dilate(dilate(odds > CLEARED)) | changed
     doubt = np.maximum(marks / 2, (1 - sureness) * (sureness < CLOSER) * ~first.stirs)
     return replace(blend, weights=agreed.weights, confidence=sureness, doubt=doubt)

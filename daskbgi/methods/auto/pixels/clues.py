@@ -12,12 +12,12 @@ import numpy as np
 from daskbgi.core.filters import dilate, pool, smooth
 from daskbgi.core.frames import Array
 from daskbgi.methods.auto.pixels.contest import WITNESSES, Contest
+from daskbgi.methods.edges import BLACK
 from daskbgi.scene.cells import blur
 
 REACHES = (0.8, 2.0, 6.0)  # pairs of pixels over which evidence is gathered
 COMPANY = (3.0, 10.0)  # pairs of pixels within which things cast shadows and light
 PLAINLY = 50  # levels by which a sample differs where it surely shows a thing
-BLACK = 16.0  # levels added before a logarithm, since ratios of dark levels are noise
 BINS = (12, 7, 7)  # of brightness and of two colour differences
 CHROMA = 14  # levels in a bin of colour difference
 DISTRICT = 16  # pixels along a square that has its own list of colours

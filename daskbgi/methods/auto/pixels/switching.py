@@ -6,7 +6,6 @@ from daskbgi.core.filters import gap, smooth
 from daskbgi.core.frames import Array
 from daskbgi.core.regions import boxes, widened
 from daskbgi.methods.auto.labelling import regrets
-from daskbgi.methods.auto.pixels.clues import BLACK
 from daskbgi.methods.edges import smoother
 
 PROMISING = -0.25  # mean cost over 3 by 3 pixels under which a switch is worth trying
@@ -15,12 +14,9 @@ RIVALS = 10  # samples that compete with the picture in one box
 SEAM = 4.0  # the cost of switching at a pixel where two samples plainly differ
 SEAM_LEVELS = 30.0  # levels by which they then do
 SWEEPS = 3  # of the solver; more change hardly a pixel
-# A region is switched if these and its outline add up to more than RELUCTANCE: GAIN times the cost
-# that a pixel saves, BACKED times the rise in the root of the share of samples that back it, and
-# LIGHTER times the logarithm of its rise in light, as far as that looks like a shadow's leaving.
-GAIN, BACKED, LIGHTER, RELUCTANCE = 0.5, 2.0, 3.0, 0.35
-# The logarithms by which a shadow typically darkens at most, and by which its channels differ.
-SHADOW_DEPTH, SHADOW_TINT = 0.6, 0.25
+# A region is switched if its outline and these add up to more than RELUCTANCE: GAIN times the cost
+# that a pixel saves, and BACKED times the rise in the root of the share of samples that back it.
+GAIN, BACKED, RELUCTANCE = 0.35, 1.4, 0.3
 
 
 def switched(images: Array, picture: Array, verdicts: Array, tolls: Array, alike: Array) -> Array:
@@ -64,10 +60,7 @@ def _lean(images: Array, new: Array, old: Array, costs: Array, alike: Array) -> 
     apart = gap(images, new, axis=1)
     cost = np.take_along_axis(costs, apart.argmin(axis=0)[None], axis=0)[0]
     backing = [np.sqrt((each <= alike).mean(axis=0)) for each in (apart, gap(images, old, axis=1))]
-    ratios = np.log((new + np.float32(BLACK)) / (old + np.float32(BLACK)))
-    ratio, tint = ratios.mean(axis=0), np.ptp(ratios, axis=0)
-    lighter = ratio * np.exp(-np.square(ratio / SHADOW_DEPTH) - np.square(tint / SHADOW_TINT))
-    return LIGHTER * lighter + BACKED * np.subtract(*backing) - GAIN * cost - RELUCTANCE
+    return BACKED * np.subtract(*backing) - GAIN * cost - RELUCTANCE
 
 
 def _rivals(costs: Array) -> list[int]:
