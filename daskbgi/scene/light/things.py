@@ -28,6 +28,7 @@ STOOD = 0.45  # share of the samples in which a thing of the median has all of i
 LONE = 0.3  # share of a loss that is doubted if only the first or the last sample has it
 RAGGED = 0.2  # share of the outline that is asked for each logarithm by which it exceeds a square's
 UNEVEN = 0.12  # likewise for the misfit around a region, against its height: a crowd went with it
+TRACE = 0.6  # correlation with a thing's outline that the ground under it may have
 FAR = 0.3  # likewise for the change of light, as twilight flattens what the sun had outlined
 
 
@@ -103,8 +104,14 @@ def _add_things(
         backed = np.pad(losses, 1)[[number, number + 2]].max()
         change = ours.take(outside[rim], 1) - theirs[number].take(outside[rim], 1)
         misfit = _size(change - change.mean(axis=1, keepdims=True)).mean() / heights[rim].mean()
+        kept = theirs[number].take(inside[rim], 1) - theirs[number].take(outside[rim], 1)
+        # Haze leaves a fixture's whole outline, only fainter. The ground's texture is unrelated.
+        alike = np.vdot(kept, edges[:, rim]) / (
+            np.linalg.norm(kept) * np.linalg.norm(edges[:, rim]) + FAINT
+        )
         share = (
             losses[number]
+            - max(alike - TRACE, 0) / (1 - TRACE)
             - max(np.sort(losses)[int(STOOD * len(losses))], 0)
             - (LONE if number in (0, len(losses) - 1) else 1) * max(losses[number] - backed, 0)
             - RAGGED * max(np.log(len(rim) ** 2 / (16 * np.count_nonzero(area))), 0)

@@ -123,7 +123,8 @@ def removed(name, seed):
 
 
 @pytest.mark.parametrize(
-    "share", [0.7, pytest.param(0.9, marks=unmet("most objects of the ground's own colour stay"))]
+    "share",
+    [0.8, pytest.param(0.9, marks=unmet("a few objects of nearly the ground's colour stay"))],
 )
 def test_standing_objects_are_removed(share):
     gone = [one for name in synthetic.DAYS for seed in (0, 1) for one in removed(name, seed)]

@@ -72,3 +72,9 @@ def test_a_thing_that_leaves_after_the_lamp_is_dimmed_is_lent_its_ground():
     relit = relight(previews, survey(previews, times), 0)
     assert relit.trust[-1] > 0
     assert gap(relit.images[-1], film([view()], 0)[0][0], axis=0)[BOX].mean() < 8
+
+
+def test_a_fixture_is_not_made_paler_because_haze_veils_it_for_a_while():
+    tower = np.full_like(view(), 170)
+    tower[BOX] = 40
+    assert not gap(*usual([tower] * 7 + [0.4 * tower + 102] * 3), axis=0)[BOX].any()
