@@ -16,7 +16,7 @@ from daskbgi.scene.cells import blur
 OUTLINED = 0.25  # outline, for each pixel around, that a sample has to take away to raise a doubt
 MARGIN = 8  # pixels of surroundings that the clues draw on
 MOST_SAMPLES = 48  # that take part; the network was fitted on no more
-ROUNDS = 2  # a core that several samples uncover piece by piece needs the second
+ROUNDS = 3  # a core that several samples uncover piece by piece needs the later ones
 MOST_COST = 5.0  # of one pixel, so that a few that are misjudged do not decide a region
 # The cost of overruling the first look where it was certain, and where it knew nothing.
 CERTAIN, UNCERTAIN = 2.2, -1.1

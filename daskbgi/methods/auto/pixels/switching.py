@@ -11,7 +11,7 @@ from daskbgi.methods.edges import smoother
 PROMISING = -0.25  # mean cost over 3 by 3 pixels under which a switch is worth trying
 MARGIN = 5  # pixels around those, in which a switch finds its border
 RIVALS = 10  # samples that compete with the picture in one box
-SEAM = 4.0  # the cost of switching at a pixel where two samples plainly differ
+SEAM = 2.5  # the cost of switching at a pixel where two samples plainly differ
 SEAM_LEVELS = 30.0  # levels by which they then do
 SWEEPS = 3  # of the solver; more change hardly a pixel
 # A region is switched if its outline and these add up to more than RELUCTANCE: GAIN times the cost
