@@ -99,5 +99,4 @@ def test_the_real_moving_camera_is_refused_and_the_shaking_one_is_not(real_data,
     clips = real_data / "containers"
     with pytest.raises(InputError, match="moves throughout"):
         daskbgi.estimate(clips / "moving-camera.mp4", end=end, samples=24)
-    # With fewer samples, a piece of a car often stays in the tree's shadow, and is warned of.
-    assert not daskbgi.estimate(clips / "shaking-camera.mp4", end=end, samples=28).info["warnings"]
+    assert not daskbgi.estimate(clips / "shaking-camera.mp4", end=end, samples=24).info["warnings"]
