@@ -72,7 +72,9 @@ def _draw(sample: Array, some: list[Thing], index: int, light: Light) -> None:
             box, levels = placed
             layer[box] = layer[box] * (1 - levels[..., 3:] / 255) + levels
         down, across = light.towards * (picture.width - 10)
-        if light.darkness and (placed := _placed(picture, row + down, column + across, turn, scale)):
+        if light.darkness and (
+            placed := _placed(picture, row + down, column + across, turn, scale)
+        ):
             box, levels = placed
             shadow[box] = np.maximum(shadow[box], levels[..., 3] / 255)
     cover = layer[..., 3] / 255

@@ -105,7 +105,9 @@ def set_in(picture: Picture, inset: Inset) -> None:
     new *= np.median(((old[::4, ::4] + PEDESTAL) / new[::4, ::4]).reshape(-1, 3), axis=0)
     before, after = (np.moveaxis(each, 2, 0).copy() for each in (old, to_bytes(new - PEDESTAL)))
     differs = (gap(before, after, axis=0) > SAME) & asked
-    refused = dilate(dilate(differs & ~smoother(np.where(differs, after, before), before, -RELUCTANCE)))
+    refused = dilate(
+        dilate(differs & ~smoother(np.where(differs, after, before), before, -RELUCTANCE))
+    )
     taken = asked & ~refused
     np.copyto(old, np.moveaxis(after, 0, 2), where=taken[..., None])
     np.copyto(picture.variance[inset.box], found.variance[:rows, :columns], where=taken[..., None])

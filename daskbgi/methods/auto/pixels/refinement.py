@@ -44,15 +44,21 @@ def refine(images: Array, trust: Array, picture: Array, prior: Array, doubt: Arr
         The pixels to judge.
     """
     picture, odds = picture.copy(), np.full(prior.shape, np.nan, np.float32)
-    for core in boxes(doubt, MARGIN):
-        box, inner = widened(core, MARGIN, prior.shape)
-        asked = np.zeros_like(doubt[box])
-        asked[inner] = doubt[core]
-        window = Witnesses(np.ascontiguousarray(images[:, :, *box]))
-        mended = _rounds(window, trust, picture[:, *box].copy(), prior[box], asked)
-        picture[:, *box] = mended.picture
-        np.copyto(odds[box], mended.odds, where=~np.isnan(mended.odds))
-    return Refined(picture, odds)
+    for _ in range(ROUNDS):
+        before = picture.copy()
+        for core in boxes(doubt, MARGIN):
+            box, inner = widened(core, MARGIN, prior.shape)
+            asked = np.zeros_like(doubt[box])
+            asked[inner] = doubt[core]
+            window = Witnesses(np.ascontiguousarray(images[:, :, *box]))
+            contest = Contest(window, picture[:, *box].copy())
+            picture[:, *box], found = _round(contest, trust, prior[box], asked)
+            np.copyto(odds[box], found, where=asked)
+        changed = (picture != before).any(axis=0)
+        # What has changed alters the clues only nearby.
+        prior = np.where(changed, np.float32(SWITCHED), prior)
+        doubt = blur(changed.astype(np.float32), 2.0) > 0.01
+    return Refined(picture, np.where(changed, 0, odds))
 
 
 def outlined(images: Array, picture: Array, alike: float) -> Array:
@@ -61,30 +67,19 @@ def outlined(images: Array, picture: Array, alike: float) -> Array:
     return enlarge(blur(np.subtract(*outlines), 1.0).max(axis=0) > OUTLINED, 2, *picture.shape[1:])
 
 
-def _rounds(window: Witnesses, trust: Array, picture: Array, prior: Array, asked: Array) -> Refined:
-    """Improve the ``asked`` pixels of one window, round by round."""
-    odds = np.full(prior.shape, np.nan, np.float32)
-    for _ in range(ROUNDS):
-        contest = Contest(window, picture)
-        chosen = np.flatnonzero(contest.differs & asked)
-        number, pixel = np.divmod(chosen, prior.size)
-        own, rival = verdicts(clues(contest, chosen))
-        with np.errstate(invalid="ignore"):
-            mean = np.bincount(pixel, rival, prior.size) / np.bincount(pixel, None, prior.size)
-        np.copyto(odds, mean.reshape(prior.shape), where=asked)
-        cost = _surprise(own) - (_surprise(rival) + _surprise(mean[pixel])) / 2
-        cost = cost.clip(-MOST_COST, MOST_COST) + OTHER_LIGHT * (1 - trust[number])
-        costs = np.where(contest.differs, np.float32(MOST_COST / 5), np.float32(0))
-        costs.put(chosen, cost)
-        tolls = contest.differs * ((UNCERTAIN + (CERTAIN - UNCERTAIN) * np.square(prior)) * asked)
-        before, picture = picture, switched(window.images, picture, costs, tolls, window.alike)
-        changed = (picture != before).any(axis=0)
-        if not changed.any():
-            break
-        # What has changed alters the clues only nearby.
-        prior = np.where(changed, np.float32(SWITCHED), prior)
-        asked = blur(changed.astype(np.float32), 2.0) > 0.01
-    return Refined(picture, np.where(changed, 0, odds))
+def _round(contest: Contest, trust: Array, prior: Array, asked: Array) -> Refined:
+    """Improve the ``asked`` pixels of one window. The odds are those of the picture before."""
+    chosen = np.flatnonzero(contest.differs & asked)
+    number, pixel = np.divmod(chosen, prior.size)
+    own, rival = verdicts(clues(contest, chosen))
+    with np.errstate(invalid="ignore"):
+        mean = np.bincount(pixel, rival, prior.size) / np.bincount(pixel, None, prior.size)
+    cost = _surprise(own) - (_surprise(rival) + _surprise(mean[pixel])) / 2
+    costs = np.where(contest.differs, np.float32(MOST_COST / 5), np.float32(0))
+    costs.put(chosen, cost.clip(-MOST_COST, MOST_COST) + OTHER_LIGHT * (1 - trust[number]))
+    tolls = contest.differs * ((UNCERTAIN + (CERTAIN - UNCERTAIN) * np.square(prior)) * asked)
+    picture = switched(contest.window.images, contest.picture, costs, tolls, contest.window.alike)
+    return Refined(picture, mean.reshape(prior.shape))
 
 
 def _surprise(odds: Array) -> Array:
