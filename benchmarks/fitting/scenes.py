@@ -19,7 +19,7 @@ SIZE = 64, 88
 class Light(NamedTuple):
     """What things do to the light of one scene.
 
-    A shadow takes ``darkness`` of the light, except in the ``shade`` that is there anyway, and falls
+    A shadow takes ``darkness`` of the light, except in the ``shade`` that is there anyway. It falls
     ``towards`` a direction, in spans. The ground within ``reach`` pixels of things is multiplied by
     up to ``1 + glow``, which is less than 1 unless they carry lamps.
     """

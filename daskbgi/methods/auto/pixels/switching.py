@@ -49,9 +49,10 @@ def switched(images: Array, picture: Array, verdicts: Array, tolls: Array, alike
     if not changed.any():
         return picture
     # Costs add up over a region, so by them alone a large flat object could win.
-    trial, lean = np.where(changed, trial, picture), np.zeros(changed.shape, np.float32)
-    at = (..., *np.nonzero(changed))
-    lean[at] = _lean(images[at], trial[at], picture[at], verdicts[at], alike[at])
+    trial, lean = np.where(changed, trial, picture), np.zeros_like(costs[0])
+    lean[changed] = _lean(
+        *(each[..., changed] for each in (images, trial, picture, verdicts, alike))
+    )
     return np.where(smoother(trial, picture, lean), trial, picture)
 
 
