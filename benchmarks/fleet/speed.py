@@ -34,7 +34,8 @@ def measure(keyframes: str, cameras: int, files: int) -> dict[str, object]:
         "an hour, by the clock": f"{count / whole.seconds * 3600:,.0f}",
         "CPU s a camera-day": f"{sum(each.values()):.2f}",
         "an hour, by CPU time": f"{7200 / sum(each.values()):,.0f}",
-        "ms at the centre, beyond idle": f"{1000 * (each['run'] + each['scheduler'] - idle):.0f}",
+        "ms at the centre": f"{1000 * (each['run'] + each['scheduler']):.0f}",
+        "ms if it only idled": f"{1000 * idle:.0f}",
         "peak MB": f"{max(held.total() for held in whole.memory) / 1e6:,.0f}",
     }
 

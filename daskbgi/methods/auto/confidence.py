@@ -17,8 +17,10 @@ BASE = -1.9
 CLOSE_ODDS = 2.0
 # The doubt left by one agreeing sample. Each further one multiplies it.
 UNSEEN = 0.5
+# What the network's log odds count for, beside those of the first look.
+VERDICT = 0.9
 # Log odds taken off where a sample contradicts the picture, so that a remnant errs on the low side.
-CAUTION = 0.5
+CAUTION = 1.15
 
 
 def lead_of(cores: Array, regret: Array, shape: tuple[int, ...]) -> Array:
@@ -42,6 +44,6 @@ def confidence(lead: Array, agreed: Agreement) -> Array:
 def judged(first: Array, odds: Array, agreed: Agreement) -> Array:
     """Return the confidence after some pixels were given log ``odds`` of being right."""
     asked = ~np.isnan(odds)
-    both = np.log(first / (1 - first) + 1e-3) + np.nan_to_num(odds)
-    second = (1 - UNSEEN**agreed.seen) / (1 + np.exp(CAUTION - smooth(both) / 2))
+    both = np.log(first / (1 - first) + 1e-3) + VERDICT * smooth(np.nan_to_num(odds))
+    second = np.minimum(1 / (1 + np.exp((CAUTION - both) / 2)), 1 - UNSEEN**agreed.seen)
     return np.where(asked, second, first).astype(np.float32)
