@@ -64,12 +64,12 @@ def relight(previews: Array, scene: Scene, state: int) -> Relit:
         _expose(relit, scene.gains, usual)
     if len(others):
         target = median(relit[_probes(usual)])
-        known = matching(previews[others], target)
-        usable = known.sum(axis=1) > RECOGNISED * matching(target[None], target).sum()
-        if len(others := others[usable]):
-            relit[others], differs = borrowed(previews[others], target, known[usable])
-            bright = previews[others].mean(axis=(1, 2, 3)) / (DIM * target.mean() + 1)
-            trust[others] = MAPPED * bright.clip(0, 1) * (1 - (differs / UNLIKE) ** 4).clip(0)
+        least = RECOGNISED * matching(target[None], target).sum()
+        for index, known in zip(others, matching(previews[others], target), strict=True):
+            if known.sum() > least:
+                relit[index], differs = borrowed(previews[index], target, known)
+                bright = min(previews[index].mean() / (DIM * target.mean() + 1), 1)
+                trust[index] = MAPPED * bright * max(1 - (differs / UNLIKE) ** 4, 0)
     return Relit(relit, trust)
 
 
