@@ -1,6 +1,6 @@
-"""Fit the network with which ``auto`` judges pixels, and write its weights into the package.
+"""Fit the networks with which ``auto`` judges pixels, and write their weights into the package.
 
-It sees generated scenes alone. The fit is seeded, and takes about fifteen minutes on one core.
+They see generated scenes alone. The fit is seeded, and takes about fifteen minutes on one core.
 """
 
 from pathlib import Path
@@ -22,6 +22,7 @@ from daskbgi.methods.auto.reconstruction import first_look
 from daskbgi.methods.contract import Clip, PreviewTile
 
 PIXELS = 450  # from each scene: with more, the network learns the scenes by heart
+NETWORKS = 3
 LAYERS = (64, 32)
 RATES = np.geomspace(4e-3, 1.5e-4, 8)  # one for each pass over the examples
 
@@ -51,6 +52,16 @@ def examples(seed: int) -> tuple[Array, Array]:
     return clues(contest, chosen[some]).T, right[some]
 
 
+def fitted(inputs: Array, answers: Array, seed: int) -> MLPClassifier:
+    network = MLPClassifier(LAYERS, batch_size=1024, alpha=0.1, random_state=seed)
+    network.set_params(max_iter=1, learning_rate_init=RATES[0])
+    for rate in RATES:
+        network.partial_fit(inputs, answers, classes=[0, 1])
+        # scikit-learn has no public way to lower Adam's rate.
+        network._optimizer.learning_rate_init = rate
+    return network
+
+
 @click.command(help=__doc__)
 @click.option("--scenes", default=5000, show_default=True, help="A tenth of them are held out.")
 @click.option("-o", "--output", type=click.Path(path_type=Path), default=str(WEIGHTS))
@@ -61,20 +72,17 @@ def main(scenes: int, output: Path) -> None:
         for part in (every[scenes // 10 :], every[: scenes // 10])
     )
     middle, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-6
-    network = MLPClassifier(LAYERS, batch_size=1024, alpha=0.1, random_state=0)
-    network.set_params(max_iter=1, learning_rate_init=RATES[0])
-    inputs = (inputs - middle) / spread
-    for rate in RATES:
-        network.partial_fit(inputs, answers, classes=[0, 1])
-        # scikit-learn has no public way to lower Adam's rate.
-        network._optimizer.learning_rate_init = rate
-    chances = network.predict_proba((unseen - middle) / spread)
-    losses = ", ".join(f"{log_loss(*pair):.3f}" for pair in zip(truth.T, chances.T, strict=True))
-    click.echo(f"{len(inputs):,} examples; log loss on unseen scenes: {losses}")
-    layers = [np.vstack(pair) for pair in zip(network.coefs_, network.intercepts_, strict=True)]
-    layers[0][:-1] /= spread[:, None]
-    layers[0][-1] -= middle @ layers[0][:-1]
-    np.savez(output, *(layer.astype(np.float32) for layer in layers))
+    inputs, unseen, members = (inputs - middle) / spread, (unseen - middle) / spread, []
+    for seed in range(NETWORKS):
+        network = fitted(inputs, answers, seed)
+        pairs = zip(truth.T, network.predict_proba(unseen).T, strict=True)
+        losses = ", ".join(f"{log_loss(*pair):.3f}" for pair in pairs)
+        click.echo(f"{len(inputs):,} examples; log loss on unseen scenes: {losses}")
+        layers = [np.vstack(pair) for pair in zip(network.coefs_, network.intercepts_, strict=True)]
+        layers[0][:-1] /= spread[:, None]
+        layers[0][-1] -= middle @ layers[0][:-1]
+        members.append(layers)
+    np.savez(output, *(np.array(layer, np.float32) for layer in zip(*members, strict=True)))
 
 
 if __name__ == "__main__":

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from daskbgi.core.filters import dilate, gap
 from daskbgi.core.frames import Array
 from daskbgi.core.regions import boxes, widened
 from daskbgi.methods.auto.pixels.clues import clues
-from daskbgi.methods.auto.pixels.contest import Contest, Witnesses
+from daskbgi.methods.auto.pixels.contest import ALIKE, Contest, Witnesses
 from daskbgi.methods.auto.pixels.switching import switched
 from daskbgi.methods.auto.pixels.verdicts import verdicts
 from daskbgi.methods.blocks import enlarge
@@ -43,7 +44,8 @@ def refine(images: Array, trust: Array, picture: Array, prior: Array, doubt: Arr
     doubt
         The pixels to judge.
     """
-    picture, odds = picture.copy(), np.full(prior.shape, np.nan, np.float32)
+    first, picture = picture, picture.copy()
+    odds = np.full(prior.shape, np.nan, np.float32)
     for _ in range(ROUNDS):
         before = picture.copy()
         for core in boxes(doubt, MARGIN):
@@ -58,6 +60,8 @@ def refine(images: Array, trust: Array, picture: Array, prior: Array, doubt: Arr
         # What has changed alters the clues only nearby.
         prior = np.where(changed, np.float32(SWITCHED), prior)
         doubt = blur(changed.astype(np.float32), 2.0) > 0.01
+        # A place that has gone back to the first look would only go to and fro.
+        doubt &= ~dilate(changed & (gap(picture, first, axis=0) <= ALIKE))
     return Refined(picture, np.where(changed, 0, odds))
 
 
