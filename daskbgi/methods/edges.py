@@ -83,8 +83,8 @@ def outlines(candidates: Candidates) -> Array:
 def smoother(trial: Array, picture: Array, lean: Array | float = 0.0) -> Array:
     """Mark the regions in which two pictures differ and ``trial`` has less of an outline.
 
-    Both are uint8 (3, rows, columns). A whole outline counts 1. Other evidence for ``trial`` is
-    given for each pixel as ``lean``, and is averaged over the region.
+    Both are uint8 (3, rows, columns). A whole outline counts 1 to 2. Other evidence for ``trial``
+    is given for each pixel as ``lean``, and is averaged over the region.
     """
     apart = gap(trial, picture, axis=0)
     grown = dilate(apart > 0)

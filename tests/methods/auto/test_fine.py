@@ -74,6 +74,31 @@ def test_only_the_picture_without_the_object_is_smoother():
     assert not smoother(parked, ground).any()
 
 
+def test_a_patch_of_light_is_no_object_but_its_shadow_is():
+    shade = np.full((3, 40, 40), 90, np.uint8)
+    lit, dark = shade.copy(), shade.copy()
+    lit[:, 10:30, 8:25], dark[:, 10:30, 8:25] = 125, 62
+    assert smoother(lit, shade, 1.2)[10:30, 8:25].all()
+    assert not smoother(dark, shade, 1.2).any()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("case", "most"),
+    [("hotel_tram", 0.0005), ("shoal", 0.0005), ("yard_deer", 0.002), ("yard_lamp", 0.002)],
+)
+def test_real_shadows_glare_and_fish_do_not_stay(real_data, case, most):
+    folder = real_data / "wild" / case
+    result = daskbgi.estimate(next(folder.glob("input*")), states=False)
+    assert daskbgi.evaluate(result, *folder.glob("truth*.png"))["remnants"] < most
+
+
+def test_much_doubt_in_a_middling_frame_is_left_to_the_previews():
+    doubt = np.ones((120, 213), np.float32)
+    blend = Blend(np.ones((40, 120, 213), np.uint8), doubt, None, None, doubt)
+    assert not plan(blend, np.ones(40), 6).windows
+
+
 @pytest.mark.parametrize("share", [0, 0.002, 1])
 def test_the_closer_look_follows_the_doubt_up_to_a_budget(share):
     doubt = np.float32(np.random.default_rng(0).random((135, 240)) < share)
