@@ -99,4 +99,7 @@ def test_the_real_moving_camera_is_refused_and_the_shaking_one_is_not(real_data,
     clips = real_data / "containers"
     with pytest.raises(InputError, match="moves throughout"):
         daskbgi.estimate(clips / "moving-camera.mp4", end=end, samples=24)
-    assert not daskbgi.estimate(clips / "shaking-camera.mp4", end=end, samples=24).info["warnings"]
+    # Few samples may see the road in the tree's shadow so rarely that it is called uncertain.
+    warnings = daskbgi.estimate(clips / "shaking-camera.mp4", end=end, samples=24).info["warnings"]
+    assert not [warning for warning in warnings if "of the picture is uncertain" not in warning]
+    assert daskbgi.estimate(clips / "shaking-camera.mp4", end=end).confidence.mean() > 0.8

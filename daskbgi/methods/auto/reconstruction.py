@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskbgi.core.filters import dilate
+from daskbgi.core.filters import dilate, gap
 from daskbgi.core.frames import Array
 from daskbgi.core.result import Choices
 from daskbgi.methods.auto.blending import STIR, Agreement, agreement, stirring
 from daskbgi.methods.auto.candidates import HALO, Patches
 from daskbgi.methods.auto.choice import choose
-from daskbgi.methods.auto.confidence import confidence, judged, lead_of
+from daskbgi.methods.auto.confidence import RIVAL, confidence, judged, lead_of
 from daskbgi.methods.auto.params import AutoParams
 from daskbgi.methods.auto.pixels.contest import ALIKE
 from daskbgi.methods.auto.pixels.refinement import MARGIN, MOST_SAMPLES, outlined, refine
@@ -93,7 +93,9 @@ def _mended(blend: Blend, first: FirstLook, previews: Array, tile: PreviewTile) 
     if changed.any():
         # The tolerance was measured with what has now been removed, and would let it back in.
         agreed = agreement(previews, tile.trust, picture, first.tolerance * ~dilate(changed))
-    sureness = judged(blend.confidence, odds, agreed)
+    # Where the two looks disagree, one of them is wrong, so the second's own verdict is no proof.
+    overruled = gap(picture, first.picture, axis=0) > RIVAL
+    sureness = judged(blend.confidence, np.where(overruled, np.minimum(odds, 0), odds), agreed)
     # An outline needs no closer look if the samples that lack it were judged to be passers-by.
     marks &= ~dilate(dilate(odds > CLEARED)) | changed
     doubt = np.maximum(marks / 2, (1 - sureness) * (sureness < CLOSER) * ~first.stirs)

@@ -29,6 +29,7 @@ LONE = 0.3  # share of a loss that is doubted if only the first or the last samp
 RAGGED = 0.2  # share of the outline that is asked for each logarithm by which it exceeds a square's
 UNEVEN = 0.12  # likewise for the misfit around a region, against its height: a crowd went with it
 TRACE = 0.6  # correlation with a thing's outline that the ground under it may have
+HIDDEN = 5.0  # times a sample's usual change from which a passer-by hides a region's surroundings
 FAR = 0.3  # likewise for the change of light, as twilight flattens what the sun had outlined
 
 
@@ -103,6 +104,9 @@ def _add_things(
         # A loss in one sample between others is more likely a passer-by before a fixture.
         backed = np.pad(losses, 1)[[number, number + 2]].max()
         change = ours.take(outside[rim], 1) - theirs[number].take(outside[rim], 1)
+        usual = np.median(_size(picture[:, ::4, ::4] - samples[number, :, ::4, ::4]))
+        if np.median(_size(change)) > HIDDEN * usual + FAINT:
+            continue
         misfit = _size(change - change.mean(axis=1, keepdims=True)).mean() / heights[rim].mean()
         kept = theirs[number].take(inside[rim], 1) - theirs[number].take(outside[rim], 1)
         # Haze leaves a fixture's whole outline, only fainter. The ground's texture is unrelated.
