@@ -57,6 +57,8 @@ def refine(images: Array, trust: Array, picture: Array, prior: Array, doubt: Arr
             picture[:, *box], found = _round(contest, trust, prior[box], asked)
             np.copyto(odds[box], found, where=asked)
         changed = (picture != before).any(axis=0)
+        if not changed.any():
+            break
         # What has changed alters the clues only nearby.
         prior = np.where(changed, np.float32(SWITCHED), prior)
         doubt = blur(changed.astype(np.float32), 2.0) > 0.01
