@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from daskbgi.core.filters import dilate
 from daskbgi.core.frames import Array
 
 
@@ -48,10 +49,8 @@ def stretch(plane: Array, shape: tuple[int, ...]) -> Array:
 
 def grown(mask: Array, pixels: int) -> Array:
     """Add the pixels within this distance of a mask."""
-    mask = mask.copy()
-    for lines in (mask, mask.T) * pixels:  # many times quicker than a maximum filter
-        lines[1:] |= lines[:-1]
-        lines[:-1] |= lines[1:]
+    for _ in range(pixels):
+        mask = dilate(mask)
     return mask
 
 
