@@ -7,6 +7,7 @@ import numpy as np
 from daskbgi.core.filters import dilate, gap, median, smooth
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.scene.cells import blur, spread
+from daskbgi.scene.light.relighting import MAPPED
 
 # Levels beyond the location's tolerance at which a sample stops counting, and their upper bound.
 # Up to half as far it counts in full.
@@ -29,7 +30,7 @@ FEW = 21
 # The power of its trust by which a sample counts. One from another light is then a last resort.
 TRUST_POWER = 32
 # Up to this trust it does not count at all beside a better one, as it would inflate the variance.
-LENT = 0.901
+LENT = MAPPED + 0.001
 # Levels within which a sample backs a pixel closely.
 CLOSE = 10
 
