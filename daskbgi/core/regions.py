@@ -36,21 +36,23 @@ def regions(mask: Array, corners: bool = False) -> Array:
     return numbers
 
 
-def rims(mask: Array) -> tuple[Array, Array, Array]:
-    """Return flat indices for each step out of a mask: its last pixel, one inside and one beyond.
+def rims(masks: Array) -> tuple[Array, Array, Array]:
+    """Return flat indices for each step out of masks (..., rows, columns).
 
-    That lies two pixels out, past the blur of an edge. The picture's own edge is no border.
+    They are its last pixel among all masks, and within one picture the pixel before that and the
+    one two beyond, which is past the blur of an edge. The picture's own edge is no border.
     """
-    rows, columns = mask.shape
-    padded, found = np.pad(mask, 1, mode="edge"), []
-    for down, across in ((1, 0), (0, 1), (-1, 0), (0, -1)):
-        ahead = padded[1 + down :, 1 + across :][:rows, :columns]
-        row, column = np.divmod(np.flatnonzero(mask & ~ahead), columns)
-        steps = np.array([[0], [-1], [2]])
-        places = row + steps * down, column + steps * across
-        found.append(np.ravel_multi_index(places, mask.shape, mode="clip"))
-    last, before, beyond = np.concatenate(found, axis=1)
-    return last, before, beyond
+    rows, columns = masks.shape[-2:]
+    flat, found = masks.ravel(), []
+    for stride, length in ((1, columns), (columns, rows)):
+        first = np.flatnonzero(flat[:-stride] != flat[stride:]).astype(np.int32)
+        line = first // stride % length
+        first, line = first[line < length - 1], line[line < length - 1]
+        place, out = first % (rows * columns), flat.take(first)
+        before, after = place - stride * (line > 0), place + stride * (1 + (line < length - 2))
+        found.append(np.where(out, [first, before, after], [first + stride, after, before]))
+    last, inside, beyond = np.concatenate(found, axis=1, dtype=np.intp)
+    return last, inside, beyond
 
 
 def boxes(mask: Array, apart: int, most: int | None = None) -> Iterator[Box]:

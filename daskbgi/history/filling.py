@@ -10,13 +10,11 @@ from daskbgi.core.frames import Array, to_bytes
 from daskbgi.history.days import DayPreview
 from daskbgi.history.masks import box_of, grown, stretch
 from daskbgi.scene.cells import CELL, MATCH, cut, textured, unit
-from daskbgi.scene.light.transfer import LightChange, contrast_between, fit, toned
+from daskbgi.scene.light.transfer import BROAD, LightChange, contrast_between, fit, toned
 from daskbgi.scene.registration.warping import IDENTITY, warp
 
 # Preview pixels by which a filled region grows, to hold a thing's blurred edge and the seam.
 MARGIN = 2
-# Cells over which a broad fit of the light is smoothed, pass by pass: too many to follow a thing.
-BROAD = (6.0, 3.0)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from daskbgi.scene.cells import CELL, cut, detail, levels, matching, spread, str
 from daskbgi.scene.light.borrowing import borrowed
 from daskbgi.scene.light.exposure import CLIPPED, MEASURED
 from daskbgi.scene.light.kinds import DAY
-from daskbgi.scene.light.transfer import fit
+from daskbgi.scene.light.transfer import BROAD, REACHES, fit
 from daskbgi.scene.light.usual import cleared
 from daskbgi.scene.light.weather import fogged
 from daskbgi.scene.registration.view_search import PROBES
@@ -79,21 +79,29 @@ def _under_changing_light(
     """Fit each of some samples to the state's usual picture, with a gain that varies smoothly."""
     usual = np.flatnonzero(trust)
     # The median of two is their mean, which has the ghosts of both.
-    target = median(previews[usual[spread(len(usual), 1 if len(usual) == 2 else MEASURED)]])
+    some = usual[spread(len(usual), 1 if len(usual) == 2 else MEASURED)]
+    target = median(previews[some])
     known = matching(previews[fitted], target)
+    # Where a thing hid the ground in the brightest hours, a plain median has a dark patch.
+    even = _fitted(previews[some], target, known[np.searchsorted(fitted, some)], BROAD)
+    target = median(even)
     # At night, twilight would leave a patch of daylight.
     by_day = scene.kinds[state] == DAY
     clear = ~fogged(previews[fitted], target) if by_day else scene.typical[fitted]
     target = cleared(target, previews[fitted[clear]])
     relit = previews.copy()
-    for index, change in zip(fitted, fit(previews[fitted], target, known)[0], strict=True):
-        relit[index] = to_bytes(change.apply(previews[index], CELL))
-        trust[index] = trust[index] or MAPPED
+    relit[fitted] = _fitted(previews[fitted], target, known, REACHES)
+    trust[fitted[trust[fitted] == 0]] = MAPPED
     # Where the ground looks alike throughout, as under cloud, what repeats can still be believed.
     repeats = (
         len(scene.kinds) == 1 and scene.matched is not None and scene.matched.mean() > REPEATING
     )
     return Relit(relit, trust, None if repeats else target)
+
+
+def _fitted(samples: Array, target: Array, known: Array, reaches: tuple[float, ...]) -> Array:
+    pairs = zip(fit(samples, target, known, reaches)[0], samples, strict=True)
+    return np.array([to_bytes(change.apply(sample, CELL)) for change, sample in pairs])
 
 
 def _sharpness(previews: Array, members: Array) -> Array:

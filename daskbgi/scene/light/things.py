@@ -1,36 +1,59 @@
-"""Find the things in a picture by their edges, which samples of another time lack.
+"""Find the things in a picture by what becomes of their outlines over time.
 
-Light multiplies what it falls on, so the steps in a logarithm are nearly the same at any hour. The
-picture's steps that a sample lacks are added up again into a layer (Poisson's equation). A thing
-stands out of that layer as a plateau, and the sample's own light and passers-by are not in it.
+A thing's whole outline is there for a while, and then gone at once and without a trace. Light only
+makes an outline fainter, or takes a part of it, and does so gradually.
 """
 
-from functools import lru_cache
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from daskbgi.core.filters import dilate
 from daskbgi.core.frames import Array
 from daskbgi.core.regions import regions, rims
+from daskbgi.scene.light.plateaus import NOISE, layers, plateaus, size
 
 PEDESTAL = 12  # levels added before a logarithm, so that noise in the dark makes no edges
 LOGS = np.log(np.arange(256, dtype=np.float32) + PEDESTAL)
-NOISE = 0.02  # logarithm of a step from pixel to pixel that noise makes
-OWN = 0.4  # share of a changed step by which the picture's has to be the larger to count in full
-REACH = 100.0  # pixels over which the layer fades, so that an edge that is not closed leaves little
-HEIGHTS = (0.06, 0.1, 0.16, 0.26, 0.42, 0.68, 1.1)  # logarithms at which plateaus are cut out
 FAINT = 0.04  # logarithm of an edge that counts half
 STEEP = 0.6  # share of a plateau's height at which an edge of it counts half
-CLOSED = 0.1  # share of a thing's outline that has to be gone, after all that speaks against it
-CHANCE = 10.0  # pixels of outline that light alone takes from a small region
-CUT_OFF = 0.5  # what a pixel of the picture's own edge counts against a region, as it shows nothing
-STOOD = 0.45  # share of the samples in which a thing of the median has all of its outline
-LONE = 0.3  # share of a loss that is doubted if only the first or the last sample has it
-RAGGED = 0.2  # share of the outline that is asked for each logarithm by which it exceeds a square's
-UNEVEN = 0.12  # likewise for the misfit around a region, against its height: a crowd went with it
+CLOSED = 0.25  # share of its outline that a region has to lose to be judged at all
+CHANCE = 6.0  # pixels of outline that it has to lose beyond that
 TRACE = 0.6  # correlation with a thing's outline that the ground under it may have
-HIDDEN = 5.0  # times a sample's usual change from which a passer-by hides a region's surroundings
-FAR = 0.3  # likewise for the change of light, as twilight flattens what the sun had outlined
+LONE = 0.7  # share of a loss that is believed if only the first or the last sample has it
+FAR = 0.6  # logarithm of a change of light around a region at which its loss counts half
+STOOD = 0.45  # share of the samples in which a thing of the median has its outline in full
+STEADY = 0.2  # share in which that outline also runs exactly as the median's does
+BLANK = 0.08  # logarithm of the steps around a region under which a cloud may hide it
+LONG = 120  # pixels of outline beyond which a region is no more likely to be a thing
+
+# The log odds that a region is a thing are these weights times its clues, added to the prior. They
+# come from a logistic regression on real days with pasted and real things, and on generated days.
+PRIOR = 7.1
+WEIGHTS = {
+    "gone": 12.9,  # share of the outline that two samples in a row have lost, and not to twilight
+    "sudden": 5.1,  # share of it that goes or comes from one sample to the next
+    "halfway": -33.0,  # how far the samples are, on average, from having all of it or none
+    "trace": -5.0,  # logarithm of how exactly it is left where it is lost, as in haze or at dusk
+    "unlike": 12.4,  # how little all samples correlate with it
+    "weaker": -12.4,  # by how much it is weaker even in the samples that should have it
+    "turned": -16.2,  # by how much it differs there
+    "small": -59.0,  # one over the root of its length, as chance closes short outlines
+    "ragged": -3.2,  # logarithm by which it is longer than a square's
+    "cut off": -12.1,  # the picture's own edge, which shows nothing, against that length
+    "veiled": -9.3,  # logarithm by which over half of the detail around it has gone too
+    "tinted": -6.2,  # share of the plateau that is only colour, as sky and water change theirs
+}
+
+
+class Outlines(NamedTuple):
+    """The regions that one sample lacks, and their outlines one after another."""
+
+    areas: Array  # bool (regions, rows, columns)
+    starts: Array  # (regions,): where each one's outline starts
+    inside: Array  # flat indices of the pixels on either side
+    outside: Array
+    scale: Array  # the square of an edge that would be whole there
 
 
 def absences(picture: Array, samples: Array) -> Array:
@@ -40,88 +63,82 @@ def absences(picture: Array, samples: Array) -> Array:
     the samples are in time order. The result is (samples, rows, columns), and 0 away from things.
     """
     picture, samples = LOGS.take(picture), LOGS.take(samples)
-    steps = [np.diff(picture, axis=axis) for axis in (1, 2)]
-    sizes = list(map(_size, steps))
     found = np.zeros((len(samples), *picture.shape[1:]), np.float32)
-    for number, sample in enumerate(samples):
-        layer = _layer(steps, sizes, sample)
-        # Windows and wheels leave holes in a vehicle, and thin lines are edges that moved a little.
-        layer = dilate(-dilate(dilate(-dilate(np.pad(layer, 2)))))[2:-2, 2:-2]
-        for height in HEIGHTS:
-            if (plateaus := layer > height).any() and not plateaus.all():
-                _add_things(found, plateaus, layer, picture, samples, number)
+    # An absence has to last for two samples, so every other one finds it.
+    some = sorted({*range(0, len(samples), 2), len(samples) - 1})
+    for number, layer in zip(some, layers(picture, (samples[n] for n in some)), strict=True):
+        for outlines in _lacked(picture, samples[number], layer):
+            odds, losses = _judged(outlines, picture, samples, number, layer)
+            for one in np.flatnonzero(odds > 0):
+                found[:, outlines.areas[one]] += odds[one] * losses[:, one, None]
     return found
 
 
-def _size(colours: Array) -> Array:
-    """Return the length of the vectors along the first axis."""
-    return np.sqrt(np.einsum("c...,c...->...", colours, colours))
+def _at(pictures: Array, places: Array) -> Array:
+    return pictures.reshape(*pictures.shape[:-2], -1).take(places, -1, mode="clip")
 
 
-def _layer(steps: list[Array], sizes: list[Array], sample: Array) -> Array:
-    """Return the height (rows, columns) that the steps which a sample lacks add up to."""
-    sources = np.zeros_like(sample)
-    for axis, own, strength in zip((1, 2), steps, sizes, strict=True):
-        other = np.diff(sample, axis=axis)
-        lost = own - other
-        lost *= ((strength - _size(other) - NOISE) / (OWN * (_size(lost) + NOISE))).clip(0, 1)
-        sources.swapaxes(1, axis)[:, 1:] += lost.swapaxes(1, axis)
-        sources.swapaxes(1, axis)[:, :-1] -= lost.swapaxes(1, axis)
-    (down, low), (across, wide) = map(_cosines, sample.shape[1:])
-    return _size(down.T @ (down @ sources @ across.T / (low[:, None] + wide + REACH**-2)) @ across)
+def _steps(picture: Array, places: Array) -> Array:
+    """Return the size of the steps across some pixels."""
+    ahead, behind = (_at(picture, places + way * np.c_[[1, picture.shape[2]]]) for way in (1, -1))
+    return size((ahead - behind).reshape(-1, len(places)))
 
 
-@lru_cache(8)
-def _cosines(length: int) -> tuple[Array, Array]:
-    """Return the cosine transform as a matrix, and by how much a second difference scales each."""
-    angles = np.pi * np.arange(length) / length
-    waves = np.cos(np.outer(angles, np.arange(length) + 0.5))
-    waves /= np.linalg.norm(waves, axis=1, keepdims=True)
-    return waves.astype(np.float32), (2 - 2 * np.cos(angles)).astype(np.float32)
-
-
-def _add_things(
-    found: Array, plateaus: Array, layer: Array, picture: Array, samples: Array, number: int
-) -> None:
-    """Judge the plateaus of one sample's layer by their outlines, and add those that pass."""
-    numbers, (last, inside, outside) = regions(plateaus), rims(plateaus)
+def _lacked(picture: Array, sample: Array, layer: Array) -> Iterator[Outlines]:
+    """Yield the plateaus, if any, that lose enough in one sample to be looked at in the others."""
+    masks = plateaus(layer)
+    numbers, (last, inside, outside) = regions(masks), rims(masks)
     owners = numbers.take(last)
-    lengths = np.bincount(owners)
-    ours, theirs = picture.reshape(3, -1), samples.reshape(len(samples), 3, -1)
-    heights, edges = layer.take(inside), ours.take(inside, 1) - ours.take(outside, 1)
-    scale = np.square(_size(edges)) + np.square(STEEP * heights) + FAINT**2
+    edges, kept = (_at(one, inside) - _at(one, outside) for one in (picture, sample))
+    scale = np.square(size(edges)) + np.square(STEEP * size(layer)).take(inside) + FAINT**2
+    lost = (np.einsum("cp,cp->p", edges - kept, edges) / scale).clip(-1, 1)
+    if len(rim := np.flatnonzero((np.bincount(owners, lost - CLOSED) > CHANCE)[owners])):
+        rim = rim[np.argsort(owners[rim], kind="stable")]
+        names, starts = np.unique(owners[rim], return_index=True)
+        homes = last[rim[starts]] // layer[0].size
+        areas = np.array([numbers[home] == name for home, name in zip(homes, names, strict=True)])
+        yield Outlines(areas, starts, inside[rim], outside[rim], scale[rim])
 
-    def gone(some: Array, rim: Array | slice) -> Array:
-        """Return the share of the edge that is gone at some places of the rims."""
-        kept = some.take(inside[rim], -1) - some.take(outside[rim], -1)
-        return (((edges[:, rim] - kept) * edges[:, rim]).sum(axis=-2) / scale[rim]).clip(-1, 1)
 
-    lost = np.bincount(owners, gone(theirs[number], slice(None)))
-    # Nearly all regions fail on their own sample, which spares a look at the others.
-    for region in np.flatnonzero(lost > (CLOSED + RAGGED) * lengths + CHANCE / 2):
-        rim, area = np.flatnonzero(owners == region), numbers == region
-        losses = gone(theirs, rim).mean(axis=1)
-        # A loss in one sample between others is more likely a passer-by before a fixture.
-        backed = np.pad(losses, 1)[[number, number + 2]].max()
-        change = ours.take(outside[rim], 1) - theirs[number].take(outside[rim], 1)
-        usual = np.median(_size(picture[:, ::4, ::4] - samples[number, :, ::4, ::4]))
-        if np.median(_size(change)) > HIDDEN * usual + FAINT:
-            continue
-        misfit = _size(change - change.mean(axis=1, keepdims=True)).mean() / heights[rim].mean()
-        kept = theirs[number].take(inside[rim], 1) - theirs[number].take(outside[rim], 1)
-        # Haze leaves a fixture's whole outline, only fainter. The ground's texture is unrelated.
-        alike = np.vdot(kept, edges[:, rim]) / (
-            np.linalg.norm(kept) * np.linalg.norm(edges[:, rim]) + FAINT
-        )
-        share = (
-            losses[number]
-            - max(alike - TRACE, 0) / (1 - TRACE)
-            - max(np.sort(losses)[int(STOOD * len(losses))], 0)
-            - (LONE if number in (0, len(losses) - 1) else 1) * max(losses[number] - backed, 0)
-            - RAGGED * max(np.log(len(rim) ** 2 / (16 * np.count_nonzero(area))), 0)
-            - UNEVEN * (np.log(misfit + 0.05) + 1)
-            - FAR * _size(change).mean()
-        )
-        cut_off = area[[0, -1]].sum() + area[:, [0, -1]].sum()
-        if (merit := (share - CLOSED) * len(rim) - CHANCE - CUT_OFF * cut_off) > 0:
-            found[:, area] += merit * losses[:, None]
+def _judged(
+    outlines: Outlines, picture: Array, samples: Array, number: int, layer: Array
+) -> tuple[Array, Array]:
+    """Return each region's log odds, and the share of its outline that each sample has lost."""
+    areas, starts, inside, outside, scale = outlines
+    count, lengths = len(samples), np.diff(starts, append=len(scale))
+
+    def mean(values: Array) -> Array:
+        return np.add.reduceat(values, starts, axis=-1) / lengths
+
+    edges, kept = (_at(one, inside) - _at(one, outside) for one in (picture, samples))
+    own, other = np.square(size(edges)), np.einsum("scp,scp->sp", kept, kept)
+    both = np.einsum("scp,cp->sp", kept, edges)
+    # A sign that is lit at dusk has its outline reversed, and has not lost it.
+    losses = mean(((own - np.abs(both)) / scale).clip(-1, 1))
+    alike = mean(both) / (np.sqrt(mean(own) * mean(other)) + FAINT / lengths)
+    weaker = mean((own - other) / (own + other + 2 * FAINT**2))
+    turned = 1 - mean(both / (np.sqrt(own * other) + 2 * FAINT**2))
+    relit = mean(size((_at(picture, outside) - _at(samples, outside)).swapaxes(0, 1)))
+    seen = losses / (1 + np.square(relit / FAR))
+    around, left = (mean(_steps(one, outside)) for one in (picture, samples[number]))
+    # A loss in one sample between others is more likely a passer-by before a fixture.
+    ends = LONE * seen[[0, -1]] + (1 - LONE) * seen[[1 % count, -2 % count]]
+    beside = [n for n in (number - 1, number + 1) if 0 <= n < count] or [number]
+    faintest = np.maximum(alike[number], alike[beside].min(axis=0))
+    sides = areas[:, [0, -1]].sum(axis=(1, 2)) + areas[:, :, [0, -1]].sum(axis=(1, 2))
+    heights, sizes = _at(layer, inside), np.array(list(map(np.count_nonzero, areas)))
+    clues = {
+        "gone": np.vstack([np.minimum(seen[1:], seen[:-1]), ends]).max(axis=0),
+        "sudden": np.abs(np.diff(losses, axis=0)).max(axis=0, initial=0),
+        "halfway": np.minimum(np.abs(losses), losses.max(axis=0) - losses).mean(axis=0),
+        "trace": np.log((1 - TRACE) / (1.01 - faintest)).clip(0),
+        "unlike": 1 - alike.mean(axis=0),
+        "weaker": np.sort(weaker, axis=0)[int(STOOD * count)],
+        "turned": np.sort(turned, axis=0)[int(STEADY * count)],
+        "small": np.minimum(lengths, LONG) ** -0.5,
+        "ragged": np.maximum(np.log(lengths**2 / (16 * sizes)), 0),
+        "cut off": sides / lengths,
+        "veiled": np.log((around + NOISE) / (left + NOISE) / 2).clip(0) / (1 + (left / BLANK) ** 2),
+        "tinted": mean(size(heights - heights.mean(axis=0))) / mean(size(heights)),
+    }
+    return PRIOR + sum(WEIGHTS[name] * clue for name, clue in clues.items()), losses

@@ -20,6 +20,7 @@ WIDE = 0.12  # share of the picture that only light changes so smoothly
 LEAST = 0.08  # logarithm within which a cell always counts as following the light
 SCATTER = 3.0  # times the usual misfit that is added to that
 REACHES = (6.0, 3.0, 1.5, 0.8, 0.6)  # cells over which the gain is smoothed, pass by pass
+BROAD = REACHES[:2]  # the passes that are too broad to follow a thing
 SURE = 0.3  # the least weight of a cell that surely shows the same surface
 FEW = 0.08  # share of the cells nearby at which their word counts half
 TELLING = 6  # cells that it takes to measure a change of contrast

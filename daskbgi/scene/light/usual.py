@@ -7,7 +7,7 @@ some other time lacks.
 
 from daskbgi.core.frames import Array
 from daskbgi.scene.cells import spread
-from daskbgi.scene.light.filling import fill, places
+from daskbgi.scene.light.filling import Place, complete, fill, places
 from daskbgi.scene.light.things import absences
 
 TIMES = 12  # at which the scene is held against the median
@@ -21,7 +21,14 @@ def cleared(picture: Array, samples: Array) -> Array:
     """
     samples = samples[spread(len(samples), TIMES)]
     absent, result = absences(picture, samples), picture.copy()
-    for place in places(absent.max(axis=0) > 0):
+    things = absent.max(axis=0) > 0
+
+    def lacking(place: Place) -> Array:
         sureness = absent[:, *place.box][:, place.thing].sum(axis=1)
-        fill(result, samples[sureness >= ABSENT * sureness.max()], place)
+        return sureness >= ABSENT * sureness.max()
+
+    for place in places(things):
+        complete(things, picture, samples, lacking(place), place)
+    for place in places(things):
+        fill(result, samples[lacking(place)], place)
     return result

@@ -19,10 +19,6 @@ every_day = pytest.mark.parametrize("name", synthetic.DAYS)
 few_and_many = pytest.mark.parametrize("samples", [8, "all"])
 
 
-def unmet(reason):
-    return pytest.mark.xfail(reason=reason, strict=True, raises=AssertionError)
-
-
 @cache
 def filmed(name, seed=0):
     day = synthetic.day(name, seed, SIZE, frames=FRAMES)
@@ -122,13 +118,9 @@ def removed(name, seed):
             yield np.abs(image - empty)[mask].mean() < 0.4 * np.abs(kept - empty)[mask].mean()
 
 
-@pytest.mark.parametrize(
-    "share",
-    [0.8, pytest.param(0.9, marks=unmet("a few objects of nearly the ground's colour stay"))],
-)
-def test_standing_objects_are_removed(share):
+def test_standing_objects_are_removed():
     gone = [one for name in synthetic.DAYS for seed in (0, 1) for one in removed(name, seed)]
-    assert len(gone) >= 18 and np.mean(gone) >= share
+    assert len(gone) >= 18 and np.mean(gone) >= 0.9
 
 
 def test_white_cars_that_come_and_go_are_not_the_lamps_of_a_night():

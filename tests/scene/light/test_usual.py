@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -78,3 +80,35 @@ def test_a_fixture_is_not_made_paler_because_haze_veils_it_for_a_while():
     tower = np.full_like(view(), 170)
     tower[BOX] = 40
     assert not gap(*usual([tower] * 7 + [0.4 * tower + 102] * 3), axis=0)[BOX].any()
+
+
+def test_a_sign_that_is_lit_at_dusk_stays_as_it_is_by_day():
+    dark, lit = with_box((40, 40, 50)), with_box((255, 250, 255))
+    assert not gap(*usual([dark] * 8 + [lit] * 2), axis=0)[BOX].any()
+
+
+def test_a_cloud_that_hides_a_hill_does_not_remove_it():
+    hill = np.full_like(view(), 190)
+    hill[:, 66:] = view()[:, 66:]
+    hill[BOX] = view()[BOX] / 2 + 40
+    cloud = np.clip(2 - 5 * np.hypot(DOWN - 69 / ROWS, ACROSS - 44 / COLUMNS), 0, 1)
+    assert not gap(*usual([hill + cloud * (190 - hill)] * 3 + [hill] * 7), axis=0)[BOX].any()
+
+
+def test_the_thin_parts_of_a_thing_go_with_it():
+    arm, crane = np.s_[..., 66:68, 58:68], with_box((30, 60, 220))
+    crane[arm] = 0
+    picture, middle = usual([crane] * 7 + [view()] * 3)
+    empty, _ = usual([view()] * 10)
+    assert gap(middle, empty, axis=0)[arm].min() > 30 > gap(picture, empty, axis=0)[arm].max()
+
+
+def test_a_thing_that_hid_the_ground_at_noon_leaves_no_dark_patch():
+    def day(noon):
+        pictures = [noon if 5 <= number < 11 else view() for number in range(16)]
+        previews, times = film(pictures, 0, light=lambda n, one: one * (1 - abs(n - 7.5) / 18))
+        scene = replace(survey(previews, times), uneven=(0,), typical=np.ones(16, bool))
+        scene = replace(scene, states=np.zeros(16, int), kinds=["day", "night"])
+        return relight(previews, scene, 0).usual
+
+    assert gap(day(with_box((10, 10, 10))), day(view()), axis=0)[BOX].mean() < 5

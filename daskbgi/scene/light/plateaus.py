@@ -1,0 +1,72 @@
+"""Propose regions of a picture that another sample may lack.
+
+Light multiplies what it falls on, so the steps in a logarithm are nearly the same at any hour. The
+picture's steps that a sample lacks are added up again into a layer (Poisson's equation). A thing
+stands out of that layer as a plateau, and the sample's own light and passers-by are not in it.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from daskbgi.core.filters import dilate
+from daskbgi.core.frames import Array
+
+NOISE = 0.02  # logarithm of a step from pixel to pixel that noise makes
+OWN = 0.4  # share of a changed step by which the picture's has to be the larger to count in full
+REACH = 100.0  # pixels over which the layer fades, so that an edge that is not closed leaves little
+HEIGHTS = (0.05, 0.1, 0.2, 0.4, 0.8)  # logarithms at which plateaus are cut out
+COLOURED = 2.0  # times that a change of colour counts, as light makes less of it than of brightness
+
+
+def size(colours: Array) -> Array:
+    """Return the length of the vectors along the first axis."""
+    return np.sqrt(np.einsum("c...,c...->...", colours, colours))
+
+
+def layers(picture: Array, samples: Iterable[Array]) -> Iterator[Array]:
+    """Yield what the picture's steps that each sample lacks add up to.
+
+    All are logarithms (3, rows, columns).
+    """
+    steps = [np.diff(picture, axis=axis) for axis in (1, 2)]
+    strengths = [size(step) - NOISE for step in steps]
+    (down, low), (across, wide) = map(_cosines, picture.shape[1:])
+    scale = 1 / (low[:, None] + wide + REACH**-2)
+    for sample in samples:
+        sources = np.zeros_like(sample)
+        for axis, own, strength in zip((1, 2), steps, strengths, strict=True):
+            other = np.diff(sample, axis=axis)
+            lost = own - other
+            lost *= ((strength - size(other)) / (OWN * (size(lost) + NOISE))).clip(0, 1)
+            sources.swapaxes(1, axis)[:, 1:] += lost.swapaxes(1, axis)
+            sources.swapaxes(1, axis)[:, :-1] -= lost.swapaxes(1, axis)
+        yield down.T @ (down @ sources @ across.T * scale) @ across
+
+
+def plateaus(layer: Array) -> Array:
+    """Return masks (masks, rows, columns) of where a layer is high, bright, dark or coloured.
+
+    A thing of many colours is whole in the first. The others part a thing from its neighbours.
+    """
+    bright = layer.sum(axis=0) / np.float32(3**0.5)
+    height = size(layer)
+    colour = COLOURED * np.sqrt(np.abs(height * height - bright * bright))
+    kinds = np.array([height, bright, -bright, colour])
+    levels = np.zeros(kinds.shape, np.uint8)
+    for least in HEIGHTS:
+        levels += kinds > least
+    # Windows and wheels leave holes in a vehicle, and thin lines are edges that moved a little.
+    levels[0] = ~dilate(~dilate(levels[0]))
+    levels = dilate(~dilate(~np.pad(levels, ((0, 0), (1, 1), (1, 1))), 1), 1)[:, 1:-1, 1:-1]
+    return np.array([one > level for one in levels for level in range(max(one.max(), 1))])
+
+
+@lru_cache(8)
+def _cosines(length: int) -> tuple[Array, Array]:
+    """Return the cosine transform as a matrix, and by how much a second difference scales each."""
+    angles = np.pi * np.arange(length) / length
+    waves = np.cos(np.outer(angles, np.arange(length) + 0.5))
+    waves /= np.linalg.norm(waves, axis=1, keepdims=True)
+    return waves.astype(np.float32), (2 - 2 * np.cos(angles)).astype(np.float32)
