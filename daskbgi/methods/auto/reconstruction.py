@@ -68,9 +68,9 @@ def reconstruct(tiles: list[tuple[PreviewTile, Patches]], clip: Clip, params: Au
     previews = np.concatenate([tile.images[:, :, tile.rows] for tile, _ in tiles], axis=2)
     tile = tiles[0][0]
     first = first_look(previews, tile.trust, found, tile.usual)
-    seen = split(first.agreed.seen[None], params.block)[:, :, 0]
+    seen, stirs = (split(x[None], params.block)[:, :, 0] for x in (first.agreed.seen, first.stirs))
     # Under a changing light no two samples agree, and more of them would not either.
-    unsettled = undecided(found, first.regret, seen) * (tile.usual is None)
+    unsettled = undecided(found, first.regret, seen, stirs) * (tile.usual is None)
     labels, chosen = np.moveaxis(found.labels, 2, 0), first.regret.argmin(axis=2)
     blend = Blend(
         first.agreed.weights,

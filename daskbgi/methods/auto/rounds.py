@@ -28,11 +28,8 @@ LONELY = 1.6
 OUTLINED = 0.15
 GLIMPSED = 2.5
 CLOSE_CALL = 4.0
-# The undecided share of the picture that is worth another round. It grows in step with the cost
-# of a frame beyond this many pixels, up to a bound.
-UNDECIDED = 0.006
-CHEAP_PIXELS = 400_000
-MOST_UNDECIDED = 0.025
+# The undecided share of the picture that is worth another round. The second look settles less.
+UNDECIDED = 0.025
 # A round adds up to this many frames in each stretch that matters, if all of those are no more
 # than this share of the samples so far. More would tilt the vote on the light, so it then adds
 # this many in every stretch. None starts once there are this many samples.
@@ -73,15 +70,16 @@ def in_lulls(lulls: Array, places: Array) -> Request | None:
     return Request(tuple(np.sort(wanted, axis=None).tolist()), float(steps.min()) / 4)
 
 
-def undecided(found: Patches, regret: Array, seen: Array) -> Array:
+def undecided(found: Patches, regret: Array, seen: Array, stirs: Array) -> Array:
     """Return the share (R, C) of each location that more samples might decide otherwise.
 
-    ``seen`` (R, C, block, block) is how many samples agree on each pixel.
+    ``seen`` (R, C, block, block) is how many samples agree on each pixel, and ``stirs`` is set
+    for leaves and water, of which more samples would only show more poses.
     """
     outlined = np.where(regret == 0, found.outlines, 0).max(axis=2) > OUTLINED
     glimpsed = ((regret > 0) & (regret < CLOSE_CALL) & (found.sightings < GLIMPSED)).any(axis=2)
     contested = smooth((outlined & glimpsed).astype(np.float32)) > 0.3
-    return np.maximum(contested, (seen < LONELY).mean(axis=(2, 3)))
+    return np.maximum(contested, (seen < LONELY).mean(axis=(2, 3))) * ~stirs.any(axis=(2, 3))
 
 
 def more(clip: Clip, doubt: Array, labels: Array, trust: Array) -> Request | None:
@@ -92,9 +90,8 @@ def more(clip: Clip, doubt: Array, labels: Array, trust: Array) -> Request | Non
     """
     count, widths, shown = len(clip.places), np.diff(clip.places), trust > 0
     room = (widths * clip.footage.frames > 1.5) & (shown[1:] | shown[:-1])
-    worth = np.clip(UNDECIDED * clip.rows * clip.columns / CHEAP_PIXELS, UNDECIDED, MOST_UNDECIDED)
     scarce = shown.sum() < min(SCARCE, count / 2)
-    if count >= ENOUGH_SAMPLES or not (scarce or doubt.mean() >= worth) or not room.any():
+    if count >= ENOUGH_SAMPLES or not (scarce or doubt.mean() >= UNDECIDED) or not room.any():
         return None
     interest = np.tensordot(doubt, labels != 0, axes=2)
     interest = np.maximum(interest[1:], interest[:-1]) * room

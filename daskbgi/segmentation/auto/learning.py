@@ -21,6 +21,8 @@ WIDER = 2.0
 WILDEST = 20.0
 # Samples under which a slow object cannot be told from restless scenery.
 FEW = 8
+# Levels of standard deviation, over a wide area, that only leaves and water reach.
+STIRRING = 10.0
 # The variance of each tone, for a variance of 1 in R, G and B. Most variation is of brightness.
 TONE_SHARES = np.array([0.7, 0.1, 0.1], np.float32)[:, None, None]
 
@@ -50,8 +52,7 @@ def learn(
     rests = samples.rests(background)
     given = np.zeros((len(PAIRS), *background.shape[1:]), np.float32)
     brightness = np.exp(background[:1])
-    if variance is None:
-        variance = _restlessness(rests[0] * brightness)
+    variance = _completed(variance, rests[0] * brightness)
     given[:3] = mean(variance, 1) / brightness**2 * TONE_SHARES
     guess = given * WIDER
     kept = np.zeros(shadows.DEPTHS, np.float32)
@@ -71,6 +72,17 @@ def learn(
             covariance += (1 - mean(learned, 1, 3)) * (given - covariance)
         scenery = Scenery(background + shift, covariance, noise, kept, settings)
     return scenery
+
+
+def _completed(variance: Array | None, levels: Array) -> Array:
+    """Add the samples' own restlessness where a variance is missing, or lies among leaves.
+
+    There the background may show the pose of one gust, which has no variance.
+    """
+    if variance is None:
+        return _restlessness(levels)
+    stirs = mean(variance, 1, 3, 9, 27) > STIRRING**2
+    return np.maximum(variance, _restlessness(levels) * stirs) if stirs.any() else variance
 
 
 def _restlessness(levels: Array) -> Array:
