@@ -7,10 +7,9 @@ import numpy as np
 from daskbgi.core.filters import dilate, gap
 from daskbgi.core.frames import Array
 from daskbgi.core.regions import boxes, widened
-from daskbgi.methods.auto.pixels.clues import clues
 from daskbgi.methods.auto.pixels.contest import ALIKE, Contest, Witnesses
+from daskbgi.methods.auto.pixels.costs import costs_of
 from daskbgi.methods.auto.pixels.switching import switched
-from daskbgi.methods.auto.pixels.verdicts import verdicts
 from daskbgi.methods.blocks import enlarge
 from daskbgi.scene.cells import blur
 
@@ -18,11 +17,9 @@ OUTLINED = 0.25  # outline, for each pixel around, that a sample has to take awa
 MARGIN = 8  # pixels of surroundings that the clues draw on
 MOST_SAMPLES = 48  # that take part; the network was fitted on no more
 ROUNDS = 3  # a core that several samples uncover piece by piece needs the later ones
-MOST_COST = 5.0  # of one pixel, so that a few that are misjudged do not decide a region
 # The cost of overruling the first look where it was certain, and where it knew nothing.
 CERTAIN, UNCERTAIN = 2.2, -1.1
 SWITCHED = 0.6  # the confidence that a pixel goes into the next round with, once it has changed
-OTHER_LIGHT = 3.0  # the cost of a sample that has no trust
 
 
 class Refined(NamedTuple):
@@ -75,19 +72,7 @@ def outlined(images: Array, picture: Array, alike: float) -> Array:
 
 def _round(contest: Contest, trust: Array, prior: Array, asked: Array) -> Refined:
     """Improve the ``asked`` pixels of one window. The odds are those of the picture before."""
-    chosen = np.flatnonzero(contest.differs & asked)
-    number, pixel = np.divmod(chosen, prior.size)
-    own, rival = verdicts(clues(contest, chosen))
-    with np.errstate(invalid="ignore"):
-        mean = np.bincount(pixel, rival, prior.size) / np.bincount(pixel, None, prior.size)
-    cost = _surprise(own) - (_surprise(rival) + _surprise(mean[pixel])) / 2
-    costs = np.where(contest.differs, np.float32(MOST_COST / 5), np.float32(0))
-    costs.put(chosen, cost.clip(-MOST_COST, MOST_COST) + OTHER_LIGHT * (1 - trust[number]))
+    costs, odds = costs_of(contest, trust, asked)
     tolls = contest.differs * ((UNCERTAIN + (CERTAIN - UNCERTAIN) * np.square(prior)) * asked)
     picture = switched(contest.window.images, contest.picture, costs, tolls, contest.window.alike)
-    return Refined(picture, mean.reshape(prior.shape))
-
-
-def _surprise(odds: Array) -> Array:
-    """Return minus the logarithm of the probability that goes with log ``odds``."""
-    return np.log1p(np.exp(-odds, dtype=np.float32))
+    return Refined(picture, odds)
