@@ -20,6 +20,7 @@ from daskbgi.core.version import __version__
 
 # New objects between two collections of garbage. The libraries load about half as many.
 GARBAGE_THRESHOLD = 300_000
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 class _Commands(click.Group):
@@ -55,5 +56,15 @@ def main() -> None:
     # Looking for garbage among the libraries' objects, as they load and at exit, takes 0.1 s.
     gc.set_threshold(GARBAGE_THRESHOLD)
     atexit.register(gc.freeze)
+    _share_one_heap()
     # Schedulers end jobs with SIGTERM. Exiting through Python removes the scratch data.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+
+def _share_one_heap() -> None:
+    """Let threads reuse each other's freed memory. Fresh pages take a twentieth of a short run."""
+    import ctypes
+    import platform
+
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

@@ -14,7 +14,15 @@ from daskbgi.engine.session import task
 from daskbgi.methods.contract import Clip, Tile
 from daskbgi.scene import Scene
 from daskbgi.scene.registration.borders import Loans, lend, loans_of, rim
-from daskbgi.scene.registration.warping import Box, covered, enlarged, farthest, shifted, warp
+from daskbgi.scene.registration.warping import (
+    Box,
+    covered,
+    enlarged,
+    farthest,
+    shifted,
+    warp,
+    warp_each,
+)
 from daskbgi.store.layout import Layout
 from daskbgi.store.parts import Chunk
 
@@ -185,8 +193,7 @@ class Band:
         """Register a box of this band in one of the planes that :meth:`_stored` gives."""
         if self.warps is None:
             return stored[:, *box.slices]
-        pairs = zip(stored, self._from_stored(step) @ self._maps(pick, step, box[:2]), strict=True)
-        return np.stack([warp(plane, matrix, box[2:]) for plane, matrix in pairs])
+        return warp_each(stored, self._from_stored(step) @ self._maps(pick, step, box[:2]), box[2:])
 
     def _maps(self, pick: Pick, step: int, corner: tuple[int, int]) -> Array:
         """Return the maps from a box at ``corner`` of this band to a whole plane of each sample."""

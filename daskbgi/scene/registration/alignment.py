@@ -10,7 +10,7 @@ import numpy as np
 
 from daskbgi.core.frames import Array
 from daskbgi.scene.cells import CELL, FAINT, MATCH, OVERLAY, cut, grid, strength
-from daskbgi.scene.registration.warping import IDENTITY, distance, warp
+from daskbgi.scene.registration.warping import IDENTITY, distance, warp_each
 
 STILL = 0.06  # pixels: half a pixel at 1080p, which resampling would not improve
 FEWEST = 6  # matching cells: fewer can be chance
@@ -100,9 +100,8 @@ class Template:
             return []
         resting = self.read(cut(pictures)).likeness
         best = [Alignment(IDENTITY, stayed) for stayed in resting > MATCH]
-        peaks = np.array([self.peaks(picture, reach) for picture in pictures])
         left = np.arange(len(pictures))
-        for starts in peaks.swapaxes(0, 1):
+        for starts in self.peaks(pictures, reach):
             maps, errors, likeness = self._refine(pictures[left], starts[left])
             moved = distance(maps, IDENTITY, self.shape)
             still = moved < np.maximum(STILL, SURE * errors)
@@ -137,9 +136,7 @@ class Template:
         likeness = np.zeros((len(starts), len(self.textured)), np.float32)
         left = np.arange(len(starts))
         for _ in range(STEPS):
-            reading = self.read(
-                cut(np.array([warp(pictures[n], maps[n], self.shape) for n in left]))
-            )
+            reading = self.read(cut(warp_each(pictures[left], maps[left], self.shape)))
             fitted, error = self.fit(reading, maps[left])
             enough = np.count_nonzero(reading.weights, axis=1) >= FEWEST
             step = distance(fitted, maps[left], self.shape)
@@ -150,8 +147,8 @@ class Template:
                 break
         return maps, errors, likeness
 
-    def peaks(self, picture: Array, reach: float) -> list[Array]:
-        """Return the two whole-pixel shifts under which a sample correlates best."""
+    def peaks(self, pictures: Array, reach: float) -> Array:
+        """Return the two whole-pixel shifts (2, samples, 2, 3) under which each correlates best."""
         limits = (np.array(self.shape) * reach).astype(int) + 1
         size = tuple(-(-(self.shape + limits) // 32) * 32)
         if size not in self._spectra:
@@ -159,16 +156,19 @@ class Template:
             inner = np.tanh(self.picture)
             inner[:band] = inner[-band:] = 0
             self._spectra[size] = np.fft.rfft2(inner, size).conj()
-        cross = np.fft.rfft2(np.tanh(picture), size) * self._spectra[size]
+        cross = np.fft.rfft2(np.tanh(pictures), size)
+        cross *= self._spectra[size]
         # Flattening the spectrum keeps long straight lines, which fit anywhere, from deciding.
         power = np.abs(cross)
-        scores = np.fft.irfft2(cross / (power + 0.3 * power.mean() + 1e-9), size)
-        scores = np.roll(scores, limits, (0, 1))[: 2 * limits[0] + 1, : 2 * limits[1] + 1]
-        peaks = []
-        for _ in range(2):
-            row, column = np.unravel_index(scores.argmax(), scores.shape)
-            scores[max(row - 2, 0) : row + 3, max(column - 2, 0) : column + 3] = -np.inf
-            peaks.append(np.c_[np.eye(2), (row, column) - limits])
+        cross *= 1 / (power + 0.3 * power.mean(axis=(1, 2), keepdims=True) + 1e-9)
+        down, across = (np.arange(-limit, limit + 1) for limit in limits)
+        scores = np.fft.irfft(np.fft.ifft(cross, axis=1)[:, down], size[1])[..., across]
+        peaks = np.tile(IDENTITY, (2, len(pictures), 1, 1))
+        for maps in peaks:
+            row, column = np.divmod(scores.reshape(len(maps), -1).argmax(axis=1), len(across))
+            maps[:, 0, 2], maps[:, 1, 2] = down[row], across[column]
+            near = np.abs(down - maps[:, :1, 2]) <= 2, np.abs(across - maps[:, 1:, 2]) <= 2
+            scores[near[0][:, :, None] & near[1][:, None]] = -np.inf
         return peaks
 
 

@@ -1,4 +1,4 @@
-"""Resampling through a map that is nearly a shift, by shifting each small tile on its own.
+"""Resampling through a shift, or through a map that is nearly one within each small tile.
 
 A shift is a product with two small matrices, which is several times as fast as Pillow.
 """
@@ -53,6 +53,40 @@ def resample(planes: Array, matrix: Array, shape: tuple[int, ...]) -> Array:
         # Moving a tile's row as one item is much faster than moving its pixels.
         out[:, some].view(line)[...] = tiles.view(line).swapaxes(2, 3)
     return out.reshape(count, len(down) * SIDE, -1)[:, : shape[0], : shape[1]]
+
+
+def shift(pictures: Array, offsets: Array, shape: tuple[int, ...]) -> Array:
+    """Resample each of (samples, planes, rows, columns) from its own corner, of (samples, 2).
+
+    They hold all that the ``covering`` tiles read. A shift by whole pixels is exact.
+    """
+    firsts, phases = np.divmod(np.rint(offsets * PHASES).astype(int), PHASES)
+    out = np.empty((*pictures.shape[:2], *shape), pictures.dtype)
+    for number in np.flatnonzero(~phases.any(axis=1)):
+        top, left = firsts[number]
+        out[number] = pictures[number, :, top : top + shape[0], left : left + shape[1]]
+    between, (down, across) = np.flatnonzero(phases.any(axis=1)), _filters()
+    rows, columns = (length + _READ - SIDE for length in covering(shape))
+    step = max(2 * AT_ONCE // (pictures.shape[1] * rows * columns), 1)
+    for start in range(0, len(between), step):
+        some = between[start : start + step]
+        levels = np.empty((len(some), pictures.shape[1], rows, columns), np.float32)
+        for own, number, (top, left) in zip(levels, some, firsts[some] - (LOBES - 1), strict=True):
+            own[...] = pictures[number, :, top : top + rows, left : left + columns]
+        levels = down[phases[some, 0], None, None] @ _windows(levels, 2).swapaxes(3, 4)
+        lines = _windows(levels.reshape(len(some), -1, columns), 2)
+        levels = np.empty((*lines.shape[:3], SIDE), np.float32)
+        np.matmul(lines.swapaxes(1, 2), across[phases[some, 1], None], out=levels.swapaxes(1, 2))
+        levels = to_bytes(levels) if pictures.dtype == np.uint8 else levels
+        out[some] = levels.reshape(len(some), -1, *covering(shape))[..., : shape[0], : shape[1]]
+    return out
+
+
+def _windows(levels: Array, axis: int) -> Array:
+    """View what each tile along ``axis`` reads, on a new last axis."""
+    shape, strides = list(levels.shape), list(levels.strides)
+    shape[axis], strides[axis] = shape[axis] // SIDE, strides[axis] * SIDE
+    return as_strided(levels, (*shape, _READ), (*strides, levels.strides[axis]))
 
 
 @cache

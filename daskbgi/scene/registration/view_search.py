@@ -17,7 +17,7 @@ from daskbgi.scene.cells import (
     textured,
 )
 from daskbgi.scene.registration.alignment import STILL, SURE, Template
-from daskbgi.scene.registration.warping import IDENTITY, distance, warp
+from daskbgi.scene.registration.warping import IDENTITY, distance, warp_each
 
 PROBES = 24  # samples that make a template: five of them see a place that is hidden 80% of the time
 TRIALS = 6  # probes that are searched for shake before all of them are
@@ -95,7 +95,7 @@ def _template(probes: Array, least: float) -> tuple[Template, bool]:
         warps, matched = map(np.array, zip(*found.values(), strict=True))
         if not _scenery_moved(anchor, warps, matched, least):
             return template, False
-    cells = cut(np.array([warp(probes[n], fit.matrix, shape) for n, fit in found.items()]))
+    cells = cut(warp_each(probes[list(found)], warps, shape))
     return Template(paste(consensus(cells, pair_matches(cells)), shape)), True
 
 

@@ -12,6 +12,7 @@ from daskbgi.scene.registration import tiles
 
 IDENTITY = np.eye(2, 3)
 _MARGIN = 4  # pixels: the reach of the widest filter, and one for rounding
+_BATCH = 32  # pictures that are warped at once, which bounds the memory
 
 
 class Box(NamedTuple):
@@ -54,23 +55,45 @@ def warp(plane: Array, matrix: Array, shape: tuple[int, ...], sharp: bool = Fals
     sharp
         Whether to resample floats as uint8 always is, for looking at and not for measuring.
     """
-    if plane.ndim == 2:
-        return warp(plane[None], matrix, shape, sharp)[0]
+    return warp_each(plane[None], matrix[None], shape, sharp)[0]
+
+
+def warp_each(pictures: Array, maps: Array, shape: tuple[int, ...], sharp: bool = False) -> Array:
+    """Do as :func:`warp` to each of (samples, [planes,] rows, columns) with its own map.
+
+    Many shifts take little longer to set up than one.
+    """
+    if pictures.ndim == 3:
+        return warp_each(pictures[:, None], maps, shape, sharp)[:, 0]
+    maps = square(maps)
+    maps = maps / maps[:, 2:, 2:]
+    plain = (maps[:, :, :2] == np.eye(3, 2)).all(axis=(1, 2))
+    # One missing value would spoil its whole tile.
+    finite = pictures.dtype == np.uint8 or np.isfinite(pictures).all()
+    plain &= finite | (maps[:, :2, 2] % 1 == 0).all(axis=1)
+    if plain.all() and len(maps):
+        padded, origin = _reached(pictures, project(maps, _corners(tiles.covering(shape))))
+        return tiles.shift(padded, maps[:, :2, 2] + origin, shape)
+    out = np.empty((*pictures.shape[:2], *shape), pictures.dtype)
+    if plain.any():
+        out[plain] = warp_each(pictures[plain], maps[plain], shape)
+    for number in np.flatnonzero(~plain):
+        out[number] = _turned(pictures[number], maps[number], shape, sharp, bool(finite))
+    return out
+
+
+def _turned(
+    planes: Array, matrix: Array, shape: tuple[int, ...], sharp: bool, finite: bool
+) -> Array:
+    """Resample (planes, rows, columns) through any map (3, 3)."""
     rows, columns = shape
-    matrix = square(matrix)
-    matrix = matrix / matrix[2, 2]
     reach = _corners(tiles.covering(shape))
     # Tiles and Pillow's cubic are sharp, but move lines by up to 0.1 pixel: too much to measure by.
-    sharp = sharp or plane.dtype == np.uint8
-    shift = matrix[:, :2].tolist() == [[1, 0], [0, 1], [0, 0]]
-    slight = shift or (sharp and tiles.suits(matrix, reach))
-    padded, origin = _reached(plane, project(matrix, reach if slight else _corners(shape)))
+    sharp = sharp or planes.dtype == np.uint8
+    slight = finite and sharp and tiles.suits(matrix, reach)
+    padded, origin = _reached(planes, project(matrix, reach if slight else _corners(shape)))
     matrix = shifted(origin) @ matrix
-    top, left = matrix[:2, 2]
-    if shift and top % 1 == left % 1 == 0:
-        return padded[:, int(top) : int(top) + rows, int(left) : int(left) + columns]
-    # One missing value would spoil its whole tile.
-    if slight and (plane.dtype == np.uint8 or np.isfinite(padded).all()):
+    if slight:
         return tiles.resample(padded, matrix, shape)
     kind = Image.Resampling.BICUBIC if sharp else Image.Resampling.BILINEAR
     terms = matrix[[1, 0, 2]][:, [1, 0, 2]].ravel().tolist()[:8]
@@ -81,21 +104,24 @@ def warp(plane: Array, matrix: Array, shape: tuple[int, ...], sharp: bool = Fals
 
 
 def _reached(planes: Array, places: Array) -> tuple[Array, list[int]]:
-    """Cut out what resampling between ``places`` reads, and tell where the planes' corner is."""
+    """Cut out what resampling between ``places`` reads, and tell where the planes' corner is.
+
+    The two are (..., rows, columns) and (..., 2, points).
+    """
     slices, widths, origin = [], [], []
-    for along, length in zip(places.tolist(), planes.shape[1:], strict=True):
-        first, stop = math.floor(min(along)) - _MARGIN, math.ceil(max(along)) + _MARGIN
+    for along, length in zip(places.swapaxes(0, -2), planes.shape[-2:], strict=True):
+        first, stop = math.floor(along.min()) - _MARGIN, math.ceil(along.max()) + _MARGIN
         start, end = min(max(first, 0), length - 1), max(min(stop, length), 1)
         slices.append(slice(start, end))
         widths.append((max(start - first, 0), max(stop - end, 0)))
         origin.append(widths[-1][0] - start)
     # On a preview, np.pad would take as long as the resampling.
-    part, ((above, below), (left, right)) = planes[:, *slices], widths
-    bottom, end = above + part.shape[1], left + part.shape[2]
-    padded = np.empty((len(planes), bottom + below, end + right), planes.dtype)
-    band = padded[:, above:bottom]
+    part, ((above, below), (left, right)) = planes[..., *slices], widths
+    bottom, end = above + part.shape[-2], left + part.shape[-1]
+    padded = np.empty((*planes.shape[:-2], bottom + below, end + right), planes.dtype)
+    band = padded[..., above:bottom, :]
     band[..., :left], band[..., left:end], band[..., end:] = part[..., :1], part, part[..., -1:]
-    padded[:, :above], padded[:, bottom:] = band[:, :1], band[:, -1:]
+    padded[..., :above, :], padded[..., bottom:, :] = band[..., :1, :], band[..., -1:, :]
     return padded, origin
 
 
@@ -151,8 +177,9 @@ def warp_all(pictures: Array, warps: Array) -> Array:
     """Warp each of (samples, planes, rows, columns) by its own map. Copies only if one moves."""
     moved = np.flatnonzero((square(warps) != np.eye(3)).any(axis=(1, 2)))
     aligned = pictures.copy() if len(moved) else pictures
-    for index in moved:
-        aligned[index] = warp(pictures[index], warps[index], pictures.shape[2:])
+    for start in range(0, len(moved), _BATCH):
+        some = moved[start : start + _BATCH]
+        aligned[some] = warp_each(pictures[some], warps[some], pictures.shape[2:])
     return aligned
 
 
@@ -161,9 +188,9 @@ def chain(outer: Array, inner: Array) -> Array:
     return outer[..., :2] @ inner + outer * [0, 0, 1]
 
 
-def invert(matrix: Array) -> Array:
-    """Return the inverse of one map."""
-    return np.linalg.inv(np.vstack([matrix, [0, 0, 1]]))[:2]
+def invert(maps: Array) -> Array:
+    """Return the inverse of maps (..., 2, 3)."""
+    return np.linalg.inv(square(maps))[..., :2, :]
 
 
 def distance(first: Array, second: Array, shape: tuple[int, ...]) -> Array:

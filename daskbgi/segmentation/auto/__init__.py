@@ -88,7 +88,7 @@ class Auto:
         scenery = learn(light.tones(picture), variance, samples, len(pictures), self._settings)
         for batch in sizes.batches(len(pictures), picture.shape[1:]):
             masks = scenery.find(lit.only(batch)).masks
-            for index, mask in enumerate(masks, batch.start):
-                if index in maps:
-                    mask[...] = steadying.put_back(mask, maps[index])
+            if moved := [n for n in range(len(masks)) if batch.start + n in maps]:
+                own = np.array([maps[batch.start + n] for n in moved])
+                masks[moved] = steadying.put_back(masks[moved], own)
             yield from sizes.enlarge(masks, self._factor, self.size)

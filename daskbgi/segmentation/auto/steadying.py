@@ -8,8 +8,8 @@ from daskbgi.core.frames import Array
 from daskbgi.core.preview import preview_factor
 from daskbgi.scene.cells import CELL, MATCH, cut, detail
 from daskbgi.scene.registration.alignment import SURE, Template
-from daskbgi.scene.registration.warping import IDENTITY, chain, distance, invert, warp
-from daskbgi.segmentation.auto.sizes import shrink
+from daskbgi.scene.registration.warping import IDENTITY, chain, distance, invert, warp_each
+from daskbgi.segmentation.auto.sizes import batches, shrink
 
 # Share of the picture by which a frame may have moved.
 REACH = 0.15
@@ -52,8 +52,11 @@ def steady(frames: list[Array], background: Array) -> dict[int, Array]:
         seen.update(batch if shaking or not maps else maps)
         near = {other for index in maps for other in range(index - STRIDE + 1, index + STRIDE)}
         indices = sorted({*batch, *indices, *near.intersection(range(len(frames)))} - seen)
-    for index, matrix in maps.items():
-        frames[index] = warp(frames[index], matrix, background.shape[1:])
+    for part in batches(len(maps), background.shape[1:]):
+        some = list(maps)[part]
+        pictures, own = (np.array([each[index] for index in some]) for each in (frames, maps))
+        for index, frame in zip(some, warp_each(pictures, own, background.shape[1:]), strict=True):
+            frames[index] = frame
     return maps
 
 
@@ -89,9 +92,8 @@ class _Scale:
         One look from the best whole-pixel shift is good to a tenth of a pixel.
         """
         template, details = self._template, self._details(frames)
-        shifts = np.array([template.peaks(one, REACH)[0] for one in details])
-        shifted = [warp(*pair, template.shape) for pair in zip(details, shifts, strict=True)]
-        reading = template.read(cut(np.array(shifted)))
+        shifts = template.peaks(details, REACH)[0]
+        reading = template.read(cut(warp_each(details, shifts, template.shape)))
         rests, _ = template.fit(reading)
         plain = (reading.likeness > MATCH).sum(axis=1) > template.textured.sum() / 3
         plain &= distance(rests, IDENTITY, template.shape) < 1
@@ -104,9 +106,11 @@ class _Scale:
         return None if found is None else found.matrix * [1, 1, self._factor]
 
     def _details(self, frames: list[Array]) -> Array:
-        return detail(np.stack([shrink(frame, self._factor) for frame in frames]))
+        return detail(shrink(np.stack(frames), self._factor))
 
 
-def put_back(mask: Array, matrix: Array) -> Array:
-    """Return the mask of an aligned frame to where the frame really was."""
-    return warp(mask * np.uint8(255), invert(matrix), mask.shape) > 127 if mask.any() else mask
+def put_back(masks: Array, maps: Array) -> Array:
+    """Return the masks of aligned frames to where the frames really were, to the nearest pixel."""
+    inverses = invert(maps)
+    inverses[:, :, 2] = inverses[:, :, 2].round()
+    return warp_each(masks * np.uint8(255), inverses, masks.shape[1:]) > 127

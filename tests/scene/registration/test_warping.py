@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from daskbgi.scene.registration.warping import Box, project, warp
+from daskbgi.scene.registration.warping import Box, project, square, warp, warp_each
 
 MAPS = {
     "shift": [[1, 0, 2.3], [0, 1, -1.6]],
@@ -45,3 +45,14 @@ def test_boxes_overlap_where_both_have_pixels():
     one, other = Box(2, 3, 4, 5), Box(5, 0, 9, 5)
     assert one.overlap(other) == Box(5, 3, 1, 2) and one.overlap(Box(6, 3, 4, 5)) is None
     assert one.overlap(other).within(one) == np.s_[3:4, 0:2]
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.float32])
+def test_samples_warped_together_are_as_when_warped_alone(kind):
+    rng = np.random.default_rng(0)
+    maps = np.array([square(np.array(one)) for one in MAPS.values()] + [np.eye(3)] * 4)
+    maps[-4:, :2, 2] = [(3, -2), (0.25, 7), (-20.5, 0.1), (0, 0)]
+    pictures = rng.integers(0, 256, (len(maps), 3, 37, 50)).astype(kind)
+    alone = [warp(*pair, (35, 60)) for pair in zip(pictures, maps, strict=True)]
+    assert np.allclose(warp_each(pictures, maps, (35, 60)), alone, atol=1e-3)
+    assert np.array_equal(alone[-4][:, :34, 2:52], pictures[-4][:, 3:])
