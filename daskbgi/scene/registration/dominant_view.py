@@ -55,7 +55,7 @@ def dominant_view(previews: Array, levels: Array, shares: Array, factor: int) ->
     landmarks = first.template.grid.cover(first.template.corners) >= WIDE
     settled = (first.solid or landmarks) and len(first.members) > MOST * count
     strays = (distance(first.warps, IDENTITY, shape) > BUMPED * shape[1]).any()
-    if len(seen) > 1 and (strays or not settled):
+    if len(seen) > 1 and (not settled or (strays and not is_shake(first.warps, shape))):
         refuse_travel(previews, seen)
     kept, others = _dominant(views, levels, shares)
 

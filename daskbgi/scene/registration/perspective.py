@@ -123,7 +123,7 @@ def patches_of(plane: Array, tops: Array, patch: int) -> Array:
     cut = windows[np.ix_(tops, starts(plane.shape[1], patch))].reshape(-1, patch, patch)
     taper = np.hanning(patch + 2)[1:-1].astype(np.float32)
     cut = cut - cut.mean(axis=(1, 2), keepdims=True, dtype=np.float32)
-    return np.fft.rfft2(cut * np.outer(taper, taper))
+    return np.fft.rfft2(cut * np.outer(taper, taper), norm="ortho")
 
 
 def locate(patches: Array, wanted: Array) -> Array:
@@ -131,9 +131,9 @@ def locate(patches: Array, wanted: Array) -> Array:
     cross, side = patches * wanted.conj(), patches.shape[1]
     power = np.abs(cross)
     # Flattening the spectrum halfway sharpens the peak, and still lets noise count for little.
-    cross /= np.sqrt(power) + 1e-3
+    cross /= np.sqrt(power) + 1e-3 / side
     scores = np.fft.irfft2(cross, (side, side))
-    energies = (np.fft.irfft2(np.abs(one), (side, side))[:, 0, 0] for one in (patches, wanted))
+    energies = (np.fft.irfft(np.abs(one).mean(axis=1), side)[:, 0] for one in (patches, wanted))
     most = np.sqrt(np.prod(list(energies), axis=0))
     every = np.arange(len(scores))
     peak = np.array(np.divmod(scores.reshape(len(scores), -1).argmax(axis=1), side))
