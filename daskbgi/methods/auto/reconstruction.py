@@ -15,7 +15,7 @@ from daskbgi.methods.auto.confidence import RIVAL, confidence, judged, lead_of
 from daskbgi.methods.auto.params import AutoParams
 from daskbgi.methods.auto.pixels.contest import ALIKE
 from daskbgi.methods.auto.pixels.refinement import MARGIN, MOST_SAMPLES, outlined, refine
-from daskbgi.methods.auto.rounds import more, undecided
+from daskbgi.methods.auto.rounds import is_uncertain, more, undecided
 from daskbgi.methods.blocks import enlarge, join, split
 from daskbgi.methods.contract import Blend, Clip, PreviewTile
 from daskbgi.methods.mixing import taking_part
@@ -68,9 +68,10 @@ def reconstruct(tiles: list[tuple[PreviewTile, Patches]], clip: Clip, params: Au
     previews = np.concatenate([tile.images[:, :, tile.rows] for tile, _ in tiles], axis=2)
     tile = tiles[0][0]
     first = first_look(previews, tile.trust, found, tile.usual)
-    seen, stirs = (split(x[None], params.block)[:, :, 0] for x in (first.agreed.seen, first.stirs))
+    seen = split(first.agreed.seen[None], params.block)[:, :, 0]
     # Under a changing light no two samples agree, and more of them would not either.
-    unsettled = undecided(found, first.regret, seen, stirs) * (tile.usual is None)
+    worth = tile.usual is None and is_uncertain(first.confidence, first.stirs)
+    unsettled = undecided(found, first.regret, seen) * worth
     labels, chosen = np.moveaxis(found.labels, 2, 0), first.regret.argmin(axis=2)
     blend = Blend(
         first.agreed.weights,

@@ -6,10 +6,12 @@ import numpy as np
 
 from daskbgi.core.filters import smooth
 from daskbgi.core.frames import Array
+from daskbgi.core.result import LOW_CONFIDENCE
 from daskbgi.core.sampling import Footage, Request, spread
 from daskbgi.methods.auto.candidates import Patches
 from daskbgi.methods.auto.params import AutoParams
 from daskbgi.methods.contract import Clip
+from daskbgi.scene.cells import blur
 
 # The first round reads as many frames as these pixels allow, within these bounds. The lower one
 # sets the shortest reveal that is sure to be seen.
@@ -28,8 +30,12 @@ LONELY = 1.6
 OUTLINED = 0.15
 GLIMPSED = 2.5
 CLOSE_CALL = 4.0
-# The undecided share of the picture that is worth another round. The second look settles less.
-UNDECIDED = 0.025
+# Another round is worth its time if this share of the picture is undecided, and this share is
+# uncertain. What lies within FRINGE pixels of leaves or water does not count as uncertain, since
+# more samples would only show more poses.
+UNDECIDED = 0.006
+UNCERTAIN = 0.025
+FRINGE = 3.0
 # A round adds up to this many frames in each stretch that matters, if all of those are no more
 # than this share of the samples so far. More would tilt the vote on the light, so it then adds
 # this many in every stretch. None starts once there are this many samples.
@@ -70,16 +76,21 @@ def in_lulls(lulls: Array, places: Array) -> Request | None:
     return Request(tuple(np.sort(wanted, axis=None).tolist()), float(steps.min()) / 4)
 
 
-def undecided(found: Patches, regret: Array, seen: Array, stirs: Array) -> Array:
+def undecided(found: Patches, regret: Array, seen: Array) -> Array:
     """Return the share (R, C) of each location that more samples might decide otherwise.
 
-    ``seen`` (R, C, block, block) is how many samples agree on each pixel, and ``stirs`` is set
-    for leaves and water, of which more samples would only show more poses.
+    ``seen`` (R, C, block, block) is how many samples agree on each pixel.
     """
     outlined = np.where(regret == 0, found.outlines, 0).max(axis=2) > OUTLINED
     glimpsed = ((regret > 0) & (regret < CLOSE_CALL) & (found.sightings < GLIMPSED)).any(axis=2)
     contested = smooth((outlined & glimpsed).astype(np.float32)) > 0.3
-    return np.maximum(contested, (seen < LONELY).mean(axis=(2, 3))) * ~stirs.any(axis=(2, 3))
+    return np.maximum(contested, (seen < LONELY).mean(axis=(2, 3)))
+
+
+def is_uncertain(confidence: Array, stirs: Array) -> bool:
+    """Tell whether enough of the scene that holds still is uncertain for another round."""
+    calm = blur(stirs.astype(np.float32), FRINGE) < 0.1
+    return bool(np.mean((confidence < LOW_CONFIDENCE) & calm) >= UNCERTAIN)
 
 
 def more(clip: Clip, doubt: Array, labels: Array, trust: Array) -> Request | None:

@@ -13,7 +13,7 @@ from daskbgi.methods.auto.pixels.switching import switched
 from daskbgi.methods.blocks import enlarge
 from daskbgi.scene.cells import blur
 
-OUTLINED = 0.25  # outline, for each pixel around, that a sample has to take away to raise a doubt
+OUTLINED = 0.18  # outline, for each pixel around, that a sample has to take away to raise a doubt
 MARGIN = 8  # pixels of surroundings that the clues draw on
 MOST_SAMPLES = 48  # that take part; the network was fitted on no more
 ROUNDS = 3  # a core that several samples uncover piece by piece needs the later ones
