@@ -13,6 +13,7 @@ from daskbgi.engine.samples import Samples
 from daskbgi.engine.session import task
 from daskbgi.methods.contract import Blend, Clip, Method, Picture, PreviewTile
 from daskbgi.methods.mixing import lighting_gain, mix
+from daskbgi.methods.seams import seam_gain
 from daskbgi.scene import Relit, Scene, register, relight, survey
 
 # Preview pixels, over all samples, in one tile. Larger tiles only cost memory.
@@ -87,8 +88,9 @@ def _cut(relit: Relit, clip: Clip, own: range, margin: int, factor: int, last: b
     )
 
 
-def _gain(blend: Blend, previews: Array, relit: Relit) -> Array | None:
-    return lighting_gain(blend.weights, previews, relit.images, relit.trust)
+def _gain(blend: Blend, previews: Array, relit: Relit) -> Array:
+    light = lighting_gain(blend.weights, previews, relit.images, relit.trust)
+    return light * seam_gain(blend.weights, relit.images)
 
 
 def compose_graph(view: Surveyed, used: Array, blend: Delayed, gain: Delayed) -> list[Delayed]:
@@ -101,14 +103,13 @@ def compose_graph(view: Surveyed, used: Array, blend: Delayed, gain: Delayed) ->
     ]
 
 
-def _share(blend: Blend, gain: Array | None, used: Array, top: int, height: int) -> Any:
+def _share(blend: Blend, gain: Array, used: Array, top: int, height: int) -> Any:
     """Cut one band's rows out of a Blend, repeating the last row over the band's padding."""
     rows = np.minimum(np.arange(top, top + height), len(blend.confidence) - 1)
-    gain = None if gain is None else gain[:, rows]
-    return blend.weights[:, rows][used], gain, blend.confidence[rows]
+    return blend.weights[:, rows][used], gain[:, rows], blend.confidence[rows]
 
 
-def _compose(band: Band, share: tuple[Array, Array | None, Array]) -> Picture:
+def _compose(band: Band, share: tuple[Array, Array, Array]) -> Picture:
     layout = band.layout
     rows = layout.rows_of(band.number)
     shape = rows.stop - rows.start, layout.columns

@@ -32,13 +32,13 @@ def taking_part(trust: Array, weights: Array, most: int) -> Array:
     return usable[np.union1d(spread(len(usable), most - len(rare)), rare)]
 
 
-def lighting_gain(weights: Array, raw: Array, relit: Array, trust: Array) -> Array | None:
+def lighting_gain(weights: Array, raw: Array, relit: Array, trust: Array) -> Array | float:
     """Return the factor (3, rows, columns) that takes a mix of raw samples to the right light.
 
     That is the light of the relit samples, unless the empty scene was seen in another.
     """
     if np.array_equal(raw, relit):
-        return None
+        return 1.0
     gain = _ratio(weights, relit, raw)
     empty = _empty_exposure(weights, raw, relit, trust)
     if len(empty):
@@ -73,7 +73,7 @@ def _empty_exposure(weights: Array, raw: Array, relit: Array, trust: Array) -> A
 def mix(
     chunks: Iterable[tuple[Array, Sequence[Array]]],
     weights: Array,
-    gain: Array | None,
+    gain: Array,
     confidence: Array,
     *,
     colour: Colour,
@@ -90,7 +90,8 @@ def mix(
         Pairs of sample numbers and their three planes (samples, rows, columns), padded to whole
         preview pixels.
     weights, gain, confidence
-        The band's rows of a :class:`Blend` and of :func:`lighting_gain`.
+        The band's rows of a :class:`Blend` and of a factor on the mix, such as
+        :func:`lighting_gain`.
     shape
         The rows and columns of the band without padding.
     """
@@ -105,10 +106,9 @@ def mix(
     scatter = full_size([np.maximum(square - mean * mean, 0) for mean, square in moments])
     # Noise in luma and in chroma is close to independent.
     variance = scatter.reshape(3, -1).T @ np.square(colour.transform()[0]).T
-    if gain is not None:
-        image += PEDESTAL
-        image *= enlarge(gain, factor, *image.shape[1:])
-        image -= PEDESTAL
+    image += PEDESTAL
+    image *= enlarge(gain, factor, *image.shape[1:])
+    image -= PEDESTAL
     rows, columns = shape
     return Picture(
         np.stack(list(to_bytes(image)[:, :rows, :columns]), axis=-1),

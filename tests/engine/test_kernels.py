@@ -71,7 +71,7 @@ def test_composition_is_the_weighted_mean_and_variance():
     weights = rng.integers(1, 256, (5, 4, 6), np.uint8)
     chunks = [(numbers, samples[numbers].swapaxes(0, 1)) for numbers in ([0, 3], [1, 2, 4])]
     sure = np.ones((4, 6), np.float32)
-    band = mix(chunks, weights, None, sure, colour=RGB, factor=2, shape=(7, 11))
+    band = mix(chunks, weights, np.ones((3, 4, 6)), sure, colour=RGB, factor=2, shape=(7, 11))
     full = np.broadcast_to(weights.repeat(2, 1).repeat(2, 2)[:, None], samples.shape)
     mean = np.average(samples, 0, full)
     variance = np.average((samples - mean) ** 2, 0, full)
