@@ -25,6 +25,11 @@ def size(colours: Array) -> Array:
     return np.sqrt(np.einsum("c...,c...->...", colours, colours))
 
 
+def colour(colours: Array) -> Array:
+    """Return the length of the vectors along the first axis, without their brightness."""
+    return size(colours - colours.mean(axis=0))
+
+
 def layers(picture: Array, samples: Iterable[Array]) -> Iterator[Array]:
     """Yield what the picture's steps that each sample lacks add up to.
 
@@ -51,9 +56,7 @@ def plateaus(layer: Array) -> Array:
     A thing of many colours is whole in the first. The others part a thing from its neighbours.
     """
     bright = layer.sum(axis=0) / np.float32(3**0.5)
-    height = size(layer)
-    colour = COLOURED * np.sqrt(np.abs(height * height - bright * bright))
-    kinds = np.array([height, bright, -bright, colour])
+    kinds = np.array([size(layer), bright, -bright, COLOURED * colour(layer)])
     levels = np.zeros(kinds.shape, np.uint8)
     for least in HEIGHTS:
         levels += kinds > least

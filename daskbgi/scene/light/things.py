@@ -11,7 +11,7 @@ import numpy as np
 
 from daskbgi.core.frames import Array
 from daskbgi.core.regions import regions, rims
-from daskbgi.scene.light.plateaus import NOISE, layers, plateaus, size
+from daskbgi.scene.light.plateaus import colour, layers, plateaus, size
 
 PEDESTAL = 12  # levels added before a logarithm, so that noise in the dark makes no edges
 LOGS = np.log(np.arange(256, dtype=np.float32) + PEDESTAL)
@@ -19,30 +19,31 @@ FAINT = 0.04  # logarithm of an edge that counts half
 STEEP = 0.6  # share of a plateau's height at which an edge of it counts half
 CLOSED = 0.25  # share of its outline that a region has to lose to be judged at all
 CHANCE = 6.0  # pixels of outline that it has to lose beyond that
-TRACE = 0.6  # correlation with a thing's outline that the ground under it may have
+TRACE = 0.75  # correlation with a thing's outline that the ground under it may have
 LONE = 0.7  # share of a loss that is believed if only the first or the last sample has it
 FAR = 0.6  # logarithm of a change of light around a region at which its loss counts half
 STOOD = 0.45  # share of the samples in which a thing of the median has its outline in full
 STEADY = 0.2  # share in which that outline also runs exactly as the median's does
-BLANK = 0.08  # logarithm of the steps around a region under which a cloud may hide it
+BLANK = 0.05  # logarithm of a step under which a sample shows no detail
 LONG = 120  # pixels of outline beyond which a region is no more likely to be a thing
 
 # The log odds that a region is a thing are these weights times its clues, added to the prior. They
 # come from a logistic regression on real days with pasted and real things, and on generated days.
-PRIOR = 7.1
+PRIOR = 7.0
 WEIGHTS = {
-    "gone": 12.9,  # share of the outline that two samples in a row have lost, and not to twilight
-    "sudden": 5.1,  # share of it that goes or comes from one sample to the next
-    "halfway": -33.0,  # how far the samples are, on average, from having all of it or none
-    "trace": -5.0,  # logarithm of how exactly it is left where it is lost, as in haze or at dusk
-    "unlike": 12.4,  # how little all samples correlate with it
-    "weaker": -12.4,  # by how much it is weaker even in the samples that should have it
-    "turned": -16.2,  # by how much it differs there
-    "small": -59.0,  # one over the root of its length, as chance closes short outlines
-    "ragged": -3.2,  # logarithm by which it is longer than a square's
-    "cut off": -12.1,  # the picture's own edge, which shows nothing, against that length
-    "veiled": -9.3,  # logarithm by which over half of the detail around it has gone too
-    "tinted": -6.2,  # share of the plateau that is only colour, as sky and water change theirs
+    "gone": 10.2,  # share of the outline that two samples in a row have lost, and not to twilight
+    "sudden": 3.6,  # share of it that goes or comes from one sample to the next
+    "halfway": -22.2,  # how far the samples are, on average, from having all of it or none
+    "trace": -4.5,  # logarithm of how exactly it is left where it is lost, as in haze or at dusk
+    "unlike": 13.2,  # how little all samples correlate with it
+    "weaker": -8.9,  # by how much it is weaker even in the samples that should have it
+    "turned": -15.4,  # by how much it differs there
+    "small": -55.5,  # one over the root of its length, as chance closes short outlines
+    "ragged": -3.3,  # logarithm by which it is longer than a square's
+    "cut off": -12.0,  # the picture's own edge, which shows nothing, against that length
+    "veiled": -16.9,  # share of the detail around it that is blank, as behind a cloud or a van
+    "covered": -14.6,  # logarithm by which the colour around it has changed too
+    "tinted": -3.5,  # share of the plateau that is only colour, as sky and water change theirs
 }
 
 
@@ -118,9 +119,10 @@ def _judged(
     alike = mean(both) / (np.sqrt(mean(own) * mean(other)) + FAINT / lengths)
     weaker = mean((own - other) / (own + other + 2 * FAINT**2))
     turned = 1 - mean(both / (np.sqrt(own * other) + 2 * FAINT**2))
-    relit = mean(size((_at(picture, outside) - _at(samples, outside)).swapaxes(0, 1)))
-    seen = losses / (1 + np.square(relit / FAR))
-    around, left = (mean(_steps(one, outside)) for one in (picture, samples[number]))
+    changes = (_at(picture, outside) - _at(samples, outside)).swapaxes(0, 1)
+    seen = losses / (1 + np.square(mean(size(changes)) / FAR))
+    cast = np.median((picture - samples[number])[:, ::4, ::4], axis=(1, 2))[:, None]
+    around, left = (_steps(one, outside) for one in (picture, samples[number]))
     # A loss in one sample between others is more likely a passer-by before a fixture.
     ends = LONE * seen[[0, -1]] + (1 - LONE) * seen[[1 % count, -2 % count]]
     beside = [n for n in (number - 1, number + 1) if 0 <= n < count] or [number]
@@ -138,7 +140,8 @@ def _judged(
         "small": np.minimum(lengths, LONG) ** -0.5,
         "ragged": np.maximum(np.log(lengths**2 / (16 * sizes)), 0),
         "cut off": sides / lengths,
-        "veiled": np.log((around + NOISE) / (left + NOISE) / 2).clip(0) / (1 + (left / BLANK) ** 2),
-        "tinted": mean(size(heights - heights.mean(axis=0))) / mean(size(heights)),
+        "veiled": mean((around - left) / (around + left + 2 * FAINT) / (1 + (left / BLANK) ** 2)),
+        "covered": mean(np.minimum(colour(changes[:, number]), colour(changes[:, number] - cast))),
+        "tinted": mean(colour(heights)) / mean(size(heights)),
     }
     return PRIOR + sum(WEIGHTS[name] * clue for name, clue in clues.items()), losses
