@@ -20,7 +20,10 @@ UNSEEN = 0.5
 # What the network's log odds count for, beside those of the first look.
 VERDICT = 0.9
 # Log odds taken off where a sample contradicts the picture, so that a remnant errs on the low side.
-CAUTION = 1.15
+# They grow by up to HARD as the share of the picture in doubt grows to MUCH, since the same
+# evidence is wrong more often in a picture that is hard throughout.
+CAUTION = 0.85
+HARD, MUCH = 1.2, 0.12
 
 
 def lead_of(cores: Array, regret: Array, shape: tuple[int, ...]) -> Array:
@@ -45,5 +48,6 @@ def judged(first: Array, odds: Array, agreed: Agreement) -> Array:
     """Return the confidence after some pixels were given log ``odds`` of being right."""
     asked = ~np.isnan(odds)
     both = np.log(first / (1 - first) + 1e-3) + VERDICT * smooth(np.nan_to_num(odds))
-    second = np.minimum(1 / (1 + np.exp((CAUTION - both) / 2)), 1 - UNSEEN**agreed.seen)
+    caution = CAUTION + HARD * min(np.mean(asked & (both < CAUTION)) / MUCH, 1)
+    second = np.minimum(1 / (1 + np.exp((caution - both) / 2)), 1 - UNSEEN**agreed.seen)
     return np.where(asked, second, first).astype(np.float32)
