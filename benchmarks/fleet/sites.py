@@ -25,11 +25,12 @@ LOOK = 0.2
 
 @dataclass(frozen=True)
 class Watched:
-    """A run: CPU seconds by role, and the bytes that each role held at each look."""
+    """A run: CPU seconds by role, and at each look its time, those seconds and the bytes held."""
 
     seconds: float
     cpu: Counter[str]
     memory: list[Counter[str]]
+    course: list[tuple[float, Counter[str]]]
 
 
 @contextmanager
@@ -73,7 +74,7 @@ def run(folder: Path, days: int, *options: object) -> Watched:
     command = list(map(str, [*DASKBGI, "run", folder / "p.toml", *span, *options]))
     began = time.perf_counter()
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    used, memory = {}, []
+    used, memory, course = {}, [], []
     while process.status() != psutil.STATUS_ZOMBIE:
         held: Counter[str] = Counter()
         with suppress(psutil.Error):
@@ -82,11 +83,16 @@ def run(folder: Path, days: int, *options: object) -> Watched:
                 used[one.pid] = role, sum(one.cpu_times()[:2])
                 held[role] += one.memory_info().rss
         memory.append(held)
+        course.append((time.perf_counter() - began, _by_role(used)))
         time.sleep(LOOK)
     used[process.pid] = "run", sum(process.cpu_times()[:2])  # with what it did since the last look
     if process.wait():
         raise click.ClickException(f"{' '.join(command)} failed")
+    return Watched(time.perf_counter() - began, _by_role(used), memory, course)
+
+
+def _by_role(used: dict[int, tuple[str, float]]) -> Counter[str]:
     cpu: Counter[str] = Counter()
     for role, seconds in used.values():
         cpu[role] += seconds
-    return Watched(time.perf_counter() - began, cpu, memory)
+    return cpu

@@ -5,13 +5,16 @@ Camera-days an hour go by the clock, and include starting the cluster. The CPU t
 is that of all processes, less that of a run of two camera-days, which is mostly the start. Two
 busy cores do 7,200 divided by it in an hour.
 
+The start varies by more than the centre spends on all the days. So the centre's share of a core is
+taken from the middle three fifths of the run, and multiplied by the seconds that a day takes.
+
 Decoding follows the bit rate, so there are two kinds of footage. One has keyframes of about 270 kB,
 as a real 1080p camera's are. The other keeps all of the generated noise, in about 930 kB.
 """
 
 import click
 
-from benchmarks.fleet.centre import idle_share
+from benchmarks.fleet.centre import CENTRE, idle_share
 from benchmarks.fleet.sites import record, run, site
 from benchmarks.tables import markdown
 
@@ -27,15 +30,17 @@ def measure(keyframes: str, cameras: int, files: int) -> dict[str, object]:
         record(folder, (1080, 1920), cameras, DAYS, files, crf=CRFS[keyframes])
         first, whole = run(folder, DAYS, "--camera", "camera0"), run(folder, DAYS)
     each = {role: (whole.cpu[role] - first.cpu[role]) / (count - DAYS) for role in whole.cpu}
-    idle = idle_share(2) * (whole.seconds - first.seconds) / (count - DAYS)
+    pace, edge = (whole.seconds - first.seconds) / (count - DAYS), len(whole.course) // 5
+    (start, before), (end, after) = whole.course[edge], whole.course[-edge]
+    share = sum(after[role] - before[role] for role in CENTRE) / (end - start)
     return {
         "keyframes, kB": keyframes,
         "camera-days": count,
         "an hour, by the clock": f"{count / whole.seconds * 3600:,.0f}",
         "CPU s a camera-day": f"{sum(each.values()):.2f}",
         "an hour, by CPU time": f"{7200 / sum(each.values()):,.0f}",
-        "ms at the centre": f"{1000 * (each['run'] + each['scheduler']):.0f}",
-        "ms if it only idled": f"{1000 * idle:.0f}",
+        "ms at the centre": f"{1000 * share * pace:.1f}",
+        "beyond idle": f"{1000 * (share - idle_share(2)) * pace:.1f}",
         "peak MB": f"{max(held.total() for held in whole.memory) / 1e6:,.0f}",
     }
 
