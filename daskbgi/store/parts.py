@@ -8,41 +8,40 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-import zarr
 
 from daskbgi.core.errors import SetupError
 from daskbgi.core.frames import Array, Frame
-from daskbgi.io.locations import as_os_error, writing
+from daskbgi.io.locations import writing
+from daskbgi.io.places import Place
 from daskbgi.store.archive import store_at
 from daskbgi.store.layout import Layout
 from daskbgi.store.scratch import Scratch
 
 # Bytes of frames that a sampling task gathers before it writes them as a part.
 PART_BYTES = 32 << 20
-# zarr reads a lost chunk as zeros, so every run of bytes ends in a seal that is not zero.
-SEAL = 255
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """One chunk of a zarr array (chunks, frames, bytes) at a URL, or that chunk itself."""
+    """One chunk (frames, bytes) of a zarr array: the URL of its file, or that chunk itself."""
 
     store: str | Array
-    number: int
+    shape: tuple[int, ...]
 
     def read(self) -> Array:
-        """Return uint8 (frames, bytes)."""
+        """Return uint8 (frames, bytes).
+
+        The file is the plain bytes. Through zarr they take eight times as long, and a lost file
+        would read as zeros.
+        """
         if not isinstance(self.store, str):
             return self.store
         try:
-            with as_os_error(self.store):
-                array = zarr.open_array(store_at(self.store), mode="r", zarr_format=3)
-                data = np.asarray(array[self.number])
+            return np.frombuffer(Place.at(self.store).read(), np.uint8).reshape(self.shape)
+        except (FileNotFoundError, ValueError):
+            raise SetupError(f"scratch data in {self.store} vanished during the run") from None
         except OSError as error:
             raise SetupError(f"cannot read the scratch data: {error}") from error
-        if data[0, -1] != SEAL:
-            raise SetupError(f"scratch data in {self.store} vanished during the run")
-        return data[:, :-1]
 
     def __sizeof__(self) -> int:
         """Tell Dask what the chunk weighs, so that it can place tasks and spill to disk."""
@@ -89,15 +88,15 @@ class _Draft:
         self.contents = Contents(layout)
         room = max(1, PART_BYTES // (layout.bands * layout.band_bytes))
         rows, columns = layout.preview_shape
-        self.bands = np.empty((layout.bands, room, layout.band_bytes + 1), np.uint8)
-        self.previews = np.empty((1, room, 3 * rows * columns + 1), np.uint8)
+        self.bands = np.empty((layout.bands, room, layout.band_bytes), np.uint8)
+        self.previews = np.empty((1, room, 3 * rows * columns), np.uint8)
 
     def takes(self, layout: Layout) -> bool:
         return layout == self.contents.layout and len(self.contents.times) < self.bands.shape[1]
 
     def add(self, frame: Frame) -> None:
         slot = len(self.contents.times)
-        self.previews[0, slot, :-1] = self.contents.layout.pack(frame, self.bands[:, slot]).ravel()
+        self.previews[0, slot] = self.contents.layout.pack(frame, self.bands[:, slot]).ravel()
         self.contents.times.append(frame.time)
         self.contents.places.append(frame.place)
         self.contents.follows.append(frame.follows)
@@ -112,11 +111,12 @@ class _Draft:
 
 def _write(data: Array, url: str | None) -> list[Chunk]:
     if url is None:
-        copies = [chunk[:, :-1].copy() for chunk in data]
+        copies = [chunk.copy() for chunk in data]
         for chunk in copies:
             chunk.flags.writeable = False  # every lighting state reads it again
-        return [Chunk(chunk, number) for number, chunk in enumerate(copies)]
-    data[..., -1] = SEAL
+        return [Chunk(chunk, chunk.shape) for chunk in copies]
+    import zarr
+
     with writing(f"scratch data in {url}"):
         array = zarr.create_array(
             store_at(url),
@@ -128,4 +128,4 @@ def _write(data: Array, url: str | None) -> list[Chunk]:
             config={"write_empty_chunks": True},
         )
         array[...] = data
-    return [Chunk(url, number) for number in range(len(data))]
+    return [Chunk(f"{url}/c.{number}.0.0", data.shape[1:]) for number in range(len(data))]
