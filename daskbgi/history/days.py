@@ -41,6 +41,8 @@ class DayPreview:
         The share of the day's footage that could be read.
     setup
         Any text. Where it changes from one day to the next, the camera is meant to look different.
+    glimpsed
+        Whether this light had too few samples for what passed by to be removed.
     """
 
     date: str
@@ -49,6 +51,7 @@ class DayPreview:
     label: str | None = "day"
     coverage: float = 1.0
     setup: str = ""
+    glimpsed: bool = False
 
     @property
     def shape(self) -> tuple[int, int]:

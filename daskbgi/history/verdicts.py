@@ -63,6 +63,7 @@ FOGGED = Flaw("poor", "little can be made out: fog, or a misted lens")
 HIDDEN = Flaw("poor", "much of the view shows no detail: is the lens partly covered?")
 WEATHER = Flaw("poor", "haze or snow hides much of the view", used=True, weather=True)
 DIM = Flaw("poor", "the scene was seen only in dim light", used=True)
+GLIMPSED = Flaw("poor", "only one or two samples showed the scene in this light", used=True)
 UNSURE = Flaw("poor", "most of the scene stayed undecided", used=True)
 
 
@@ -207,6 +208,8 @@ def _decline(day: DayPreview, usual: DayPreview, nights: bool) -> Flaw | None:
         return flaw
     if not nights and day.brightness < DIM_SHARE * usual.brightness:
         return DIM
+    if day.glimpsed and not usual.glimpsed:
+        return GLIMPSED
     return UNSURE if day.confidence.mean() < UNSURE_SHARE * usual.confidence.mean() else None
 
 

@@ -100,7 +100,8 @@ def packed(
 ):
     """Return the files of a result that shows ``image``, as if made from ``size`` bytes.
 
-    ``label`` names its light, and ``night`` is the picture of a second state.
+    ``label`` names its light, ``samples`` counts those of each state, and ``night`` is the
+    picture of a second state.
     """
     rows, columns, _ = image.shape
     sure = np.broadcast_to(np.float32(confidence), (rows, columns))
@@ -113,7 +114,10 @@ def packed(
         "read": dict.fromkeys(("expected", "samples", "used", "rounds"), 9)
         | {"coverage": coverage, "skipped": []},
         "settings": {"params": {}},
-        "states": [{"samples": 9, "spans": spans, "label": label} for label, _ in pictures],
+        "states": [
+            {"samples": lights.get("samples", 9), "spans": spans, "label": label}
+            for label, _ in pictures
+        ],
         "confidence": {"mean": float(sure.mean())},
         "warnings": [],
         "timings": {},

@@ -36,6 +36,7 @@ FAULTS = {
     "only night": (NIGHT, {"label": "night"}, "poor"),
     "dim": (lit(EMPTY, 0.4), {}, "poor"),
     "undecided": (PARKED, {"confidence": 0.2}, "poor"),
+    "glimpsed": (PARKED, {"samples": 2}, "poor"),
     "unreadable": (OTHER_VIEW, {"coverage": 0.1}, "poor"),
 }
 each_fault = pytest.mark.parametrize(("image", "facts", "status"), FAULTS.values(), ids=FAULTS)

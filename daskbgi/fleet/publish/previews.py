@@ -30,6 +30,8 @@ FOLDERS = (f"{FOLDER}/{MAIN}", f"{FOLDER}/{NIGHT}")
 ONE_LIGHT = 1800
 # Previews kept in memory: enough for one day and all that it is compared with.
 KEPT = 12
+# Samples that it takes to outvote a passer-by.
+FEWEST = 3
 
 _NAME = re.compile(rf"({records.DATE.pattern})\.([0-9a-z-]+)\.png")
 _TEXT_KEY = "daskbgi"
@@ -49,6 +51,7 @@ class DayFacts:
     coverage: float
     confidence: float
     notes: tuple[str, ...]
+    glimpsed: bool = False
 
 
 _facts = TypeAdapter(DayFacts)
@@ -90,7 +93,9 @@ class Previews:
                 planes = np.ascontiguousarray(np.moveaxis(np.asarray(picture), -1, 0))
                 setup = f"{facts.hours} {date >= self._usual_since}"
                 sure = planes[3] / np.float32(255)
-                return facts, DayPreview(date, planes[:3], sure, facts.label, facts.coverage, setup)
+                return facts, DayPreview(
+                    date, planes[:3], sure, facts.label, facts.coverage, setup, facts.glimpsed
+                )
             place.remove()
             raise DamagedPreview(self.light, date)
         return None
@@ -152,6 +157,7 @@ def _entry(day: Place, record: Record, state: int) -> bytes | None:
         coverage=record["coverage"],
         confidence=record["confidence"]["mean"],
         notes=(*skipped * bool(record["skipped_count"]), *record["warnings"]),
+        glimpsed=record["states"][state]["samples"] < FEWEST,
     )
     text = PngImagePlugin.PngInfo()
     text.add_text(_TEXT_KEY, json.dumps({"format": records.FORMAT} | vars(facts)))
