@@ -5,12 +5,15 @@ import numpy as np
 from daskbgi.core.filters import dilate, gap
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.core.regions import regions
-from daskbgi.scene.cells import CELL, cut, detail
+from daskbgi.scene.cells import CELL, cut, detail, grid, levels, textured, unit
 from daskbgi.scene.light.exposure import CLIPPED
 from daskbgi.scene.light.transfer import fit
 
 APART = 20  # levels by which a mapped sample shows something else
-SAME_SURFACE = 0.3  # correlation of fine detail over a region that two different things lack
+SAME_SURFACE = 0.15  # correlation of fine detail over a region that two different things lack
+REACHES = (6.0, 3.0, 2.0, 2.0, 1.5, 0.8)  # cells; a repeated pass carries a slope across a thing
+OTHER = 0.4  # correlation under which a cell with detail shows another surface
+DARK = 0.4  # share of the mean level at which a cell's gain counts half, as black stays black
 KNOTS = np.linspace(0.02, 0.98, 13)  # the quantiles through which a tone curve is drawn
 
 
@@ -20,13 +23,23 @@ def borrowed(sample: Array, target: Array, known: Array) -> tuple[Array, float]:
     ``known`` (cells,) marks where the two show the same surface.
     """
     options = np.array([sample, _level_matched(sample, target, known)])
-    changes, _ = fit(options, target, np.array([known, known]), sure=True)
+    telling = _telling(sample, target)
+    changes, _ = fit(options, target, np.array([known, known]), REACHES, sure=True, heeded=telling)
     lit = [to_bytes(change.apply(one, CELL)) for change, one in zip(changes, options, strict=True)]
     best = min(lit, key=lambda one: gap(one, target, axis=0).clip(0, APART).mean())
     differs = float(np.mean(gap(best, target, axis=0) > APART))
     # Where the sample is burnt out it shows nothing, which would pass for plain ground.
     unknown = _only_light(best, target) | (sample.min(axis=0) >= CLIPPED)
     return np.where(unknown, target, best), differs
+
+
+def _telling(sample: Array, target: Array) -> Array:
+    """Return how much the cells say of the light, from 0 to 1: (3, cell rows, cell columns)."""
+    cells = cut(detail(np.array([sample, target])))
+    alike = np.einsum("cp,cp->c", *unit(cells).swapaxes(0, 1)) > OTHER
+    bright = np.square(np.square(levels(target[None])[0] / (DARK * target.mean() + 1)))
+    telling = (alike | ~textured(cells).any(axis=1)) * bright / (1 + bright)
+    return telling.reshape(3, *grid(*target.shape[1:]).shape)
 
 
 def _level_matched(sample: Array, target: Array, known: Array) -> Array:
@@ -43,10 +56,12 @@ def _level_matched(sample: Array, target: Array, known: Array) -> Array:
 def _only_light(sample: Array, target: Array) -> Array:
     """Mark where two pictures show the same surface, even if they differ.
 
-    A lamp's pool of light could otherwise pass for an object that the other state lacks.
+    A lamp's pool of light or a shadow could otherwise pass for an object that one state lacks.
     """
-    numbers = regions(dilate(gap(sample, target, axis=0) > APART))
+    apart = gap(sample, target, axis=0) > APART
+    numbers = regions(dilate(apart))
     own, other = np.tanh(detail(np.array([sample, target])))
-    products = np.array([own * other, own * own, other * other])
+    # The filter carries the ground's detail a little way into a thing.
+    products = np.array([own * other, own * own, other * other]) * ~dilate(~apart)
     both, *alone = (np.bincount(numbers.ravel(), product.ravel()) for product in products)
-    return (both > SAME_SURFACE * np.sqrt(alone[0] * alone[1]))[numbers] | (numbers == 0)
+    return (both >= SAME_SURFACE * np.sqrt(alone[0] * alone[1]))[numbers]

@@ -47,6 +47,7 @@ def fit(
     known: Array,
     reaches: tuple[float, ...] = REACHES,
     sure: bool = False,
+    heeded: Array | float = 1.0,
 ) -> tuple[list[LightChange], Array]:
     """Fit the changes of light that take some pictures to one other.
 
@@ -61,6 +62,8 @@ def fit(
         The cells over which the gain is smoothed in each pass.
     sure
         Whether the gain has to follow the ``known`` cells, however far off they are.
+    heeded
+        (3, cell rows, cell columns): how much each cell's channels say of the light, up to 1.
 
     Returns
     -------
@@ -78,7 +81,7 @@ def fit(
         off = np.abs(ratios - field).max(axis=1)
         limit = LEAST + SCATTER * median_where(off.reshape(count, -1), known)[:, None, None]
         weights = np.maximum(np.square(np.maximum(1 - np.square(off / limit), 0)), lit)
-        weights = weights[:, None].astype(np.float32)
+        weights = (weights[:, None] * heeded).astype(np.float32)
         field += blur(weights * (ratios - field), reach) / (blur(weights, reach) + FEW)
     return list(map(LightChange, field)), np.abs(ratios - field).max(axis=1)
 
