@@ -11,7 +11,7 @@ from daskbgi.scene.damage import damaged
 from daskbgi.scene.light import states as lighting
 from daskbgi.scene.light.exposure import gains, measure
 from daskbgi.scene.light.kinds import DAY, kinds_of
-from daskbgi.scene.light.weather import clarity, is_uneven, typical
+from daskbgi.scene.light.weather import clarity, is_still, is_uneven, typical
 from daskbgi.scene.registration.dominant_view import blank, dominant_view
 from daskbgi.scene.registration.warping import IDENTITY, warp_all
 from daskbgi.scene.scene import DROPPED, Scene, shares_of
@@ -100,10 +100,12 @@ def survey(previews: Array, times: Array, factor: int = 8) -> Scene:
     for number, state in enumerate(members):
         light = measure(brightness[state], matched[state], cells)
         scattered = np.count_nonzero(light.scatter > SCATTERED) > state.sum() / 2
-        uneven.append(
-            len(names) > 1
-            or (scattered and is_uneven(_part(previews, state), light.gain, matched[state]))
-        )
+        if len(names) > 1:
+            uneven.append(kinds[state][0] != DAY or not is_still(brightness[state], light.gain))
+        else:
+            uneven.append(
+                scattered and is_uneven(_part(previews, state), light.gain, matched[state])
+            )
         if uneven[-1] or len(members) > 1:
             sizes = clarity(previews[state])
             details[number] = np.quantile(sizes, 0.8)

@@ -130,13 +130,25 @@ def _daylight(previews: Array, levels: Array, scores: Array, among: Array) -> Ar
         limit = max(limit, min(NIGHTLY + SLACK, upper - SLACK))
     if not among.all():
         limit = NIGHTLY + SLACK / 2  # a camera that turns to infrared does so at night
-    if np.median(scores[day]) < limit or nightness(_usual(previews, day)) < limit:
+    usual = _usual(previews, day)
+    if among.all() and day.all() and _is_floodlit(usual):
+        return np.zeros_like(day)
+    if np.median(scores[day]) < limit or nightness(usual) < limit:
         return day
     if np.median(levels[day]) < DARK:
         return np.zeros_like(day)
     # White cars are as bright as lamps, but they come and go.
     lasting = previews[np.flatnonzero(day)[spread(day.sum(), GLANCE)]].min(axis=0)
     return day & (nightness(lasting) < NIGHTLY or not _repeats(levels[day]))
+
+
+def _is_floodlit(preview: Array) -> bool:
+    """Tell whether lamps light the ground under a sky that is dark and plain from side to side."""
+    rows = preview.shape[1]
+    sky = preview[:, rows // 20 : rows // 6 + 1, ::2].mean(axis=0)
+    low, high = np.quantile(sky, [0.15, 0.85])
+    lit = np.median(preview[:, rows // 2 :: 2, ::4]) > 2 * high
+    return bool(lit and high < DARK and high - low < PEDESTAL and nightness(preview) > -SLACK)
 
 
 def _dark_enough(previews: Array, night: Array, day: Array, score: float, lead: float) -> bool:

@@ -19,7 +19,7 @@ FAINT = 0.04  # logarithm of an edge that counts half
 STEEP = 0.6  # share of a plateau's height at which an edge of it counts half
 CLOSED = 0.25  # share of its outline that a region has to lose to be judged at all
 CHANCE = 6.0  # pixels of outline that it has to lose beyond that
-TRACE = 0.75  # correlation with a thing's outline that the ground under it may have
+TRACE = 0.3  # correlation with a thing's outline that the ground under it may have
 LONE = 0.7  # share of a loss that is believed if only the first or the last sample has it
 FAR = 0.6  # logarithm of a change of light around a region at which its loss counts half
 STOOD = 0.45  # share of the samples in which a thing of the median has its outline in full
@@ -29,21 +29,21 @@ LONG = 120  # pixels of outline beyond which a region is no more likely to be a 
 
 # The log odds that a region is a thing are these weights times its clues, added to the prior. They
 # come from a logistic regression on real days with pasted and real things, and on generated days.
-PRIOR = 7.0
+PRIOR = 8.7
 WEIGHTS = {
-    "gone": 10.2,  # share of the outline that two samples in a row have lost, and not to twilight
+    "gone": 11.2,  # share of the outline that two samples in a row have lost, and not to twilight
     "sudden": 3.6,  # share of it that goes or comes from one sample to the next
-    "halfway": -22.2,  # how far the samples are, on average, from having all of it or none
-    "trace": -4.5,  # logarithm of how exactly it is left where it is lost, as in haze or at dusk
-    "unlike": 13.2,  # how little all samples correlate with it
-    "weaker": -8.9,  # by how much it is weaker even in the samples that should have it
-    "turned": -15.4,  # by how much it differs there
-    "small": -55.5,  # one over the root of its length, as chance closes short outlines
+    "halfway": -18.9,  # how far the samples are, on average, from having all of it or none
+    "trace": -3.2,  # logarithm of how exactly it is left where it is lost, as in haze or at dusk
+    "unlike": 10.4,  # how little all samples correlate with it
+    "weaker": -8.4,  # by how much it is weaker even in the samples that should have it
+    "turned": -14.0,  # by how much it differs there
+    "small": -58.0,  # one over the root of its length, as chance closes short outlines
     "ragged": -3.3,  # logarithm by which it is longer than a square's
-    "cut off": -12.0,  # the picture's own edge, which shows nothing, against that length
-    "veiled": -16.9,  # share of the detail around it that is blank, as behind a cloud or a van
-    "covered": -14.6,  # logarithm by which the colour around it has changed too
-    "tinted": -3.5,  # share of the plateau that is only colour, as sky and water change theirs
+    "cut off": -11.9,  # the picture's own edge, which shows nothing, against that length
+    "veiled": -18.5,  # share of the detail around it that is blank, as behind a cloud or a van
+    "covered": -14.7,  # logarithm by which the colour around it has changed too
+    "tinted": -3.8,  # share of the plateau that is only colour, as sky and water change theirs
 }
 
 

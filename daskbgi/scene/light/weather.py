@@ -10,6 +10,7 @@ from daskbgi.scene.light.transfer import PEDESTAL, fit
 
 PROBES = 12  # samples on which the light is judged
 STEADY = 0.06  # share of the cells that repeat exactly under steady light, even behind a crowd
+STILL = 0.22  # share that does so only if no sun or sky changes, as under a roof
 EXPLAINED = 0.2  # logarithm within which a change of light explains nine tenths of a picture
 HAZY = 0.7  # share of a state's best detail under which a sample is foggy, wet or dim
 FOG = 0.5  # share of the usual contrast under which fog would pass for bare ground
@@ -25,16 +26,23 @@ def is_uneven(previews: Array, gains: Array, matched: Array) -> bool:
     """
     some = spread(len(previews), PROBES)
     levels = cell_levels(previews[some])
-    even = levels * np.exp(-np.nan_to_num(gains[some]))[..., None]
-    pairs = np.triu_indices(len(some), 1)
-    if (
-        len(some) < 2
-        or not matched[some].any()
-        or max(np.median(repeating(one, one)[pairs]) for one in (levels, even)) > STEADY
-    ):
+    if len(some) < 2 or not matched[some].any() or _repeated(levels, gains[some]) > STEADY:
         return False
     _, missed = fit(previews[some], median(previews[some]), matched[some], sure=True)
     return bool(np.median(np.quantile(missed, 0.9, axis=(1, 2))) < EXPLAINED)
+
+
+def is_still(levels: Array, gains: Array) -> bool:
+    """Tell whether much of a day repeats exactly, by its cell levels (samples, 3, cells)."""
+    some = spread(len(levels), PROBES)
+    return len(some) > 2 and _repeated(levels[some], gains[some]) > STILL
+
+
+def _repeated(levels: Array, gains: Array) -> float:
+    """Return the share of cells that repeat in a usual pair of samples, but for their exposure."""
+    even = levels * np.exp(-np.nan_to_num(gains))[..., None]
+    pairs = np.triu_indices(len(levels), 1)
+    return max(float(np.median(repeating(one, one)[pairs])) for one in (levels, even))
 
 
 def clarity(previews: Array) -> Array:

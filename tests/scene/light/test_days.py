@@ -132,3 +132,16 @@ def test_white_cars_that_come_and_go_are_not_the_lamps_of_a_night():
     assert daskbgi.estimate(frames, method="median").label == "day"
     frames[:] = frames[-1]
     assert daskbgi.estimate(frames, method="median").label == "night"
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_floodlit_night_is_a_night_without_its_day(seed):
+    _, frames, conditions = filmed("floodlit", seed)
+    assert daskbgi.estimate(frames[conditions == "night"], method="median").label == "night"
+
+
+@pytest.mark.parametrize("name", ["whole-day", "light-switch-parked"])
+def test_no_passing_shadow_or_tint_is_left_where_the_light_repeats(name):
+    scene = synthetic.scene(name, 1, SIZE, frames=120)
+    image = daskbgi.estimate(scene.array(), states=False).image.astype(int)
+    assert min(np.mean(np.abs(image - truth).max(axis=2) > 25) for truth in scene.truths) < 0.002
