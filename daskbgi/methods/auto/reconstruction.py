@@ -29,7 +29,8 @@ CLEARED = 1.0
 # The lead that the usual picture of a changing light is credited with: nothing outlined was left.
 USUAL_LEAD = 8.0
 # The most levels of tolerance there. With more, the shadows of all hours would be averaged.
-USUAL_TOLERANCE = 5.0
+# Of these few samples, though, hardly two would then agree on a cloud.
+USUAL_TOLERANCE, FEW = 5.0, 8
 
 
 class FirstLook(NamedTuple):
@@ -54,7 +55,7 @@ def first_look(previews: Array, trust: Array, found: Patches, usual: Array | Non
     middle, stir = stirring(previews, trust, picture)
     picture = np.where(stir > 0, middle, picture) if usual is None else picture
     tolerance = enlarge(found.tolerance, cores.shape[-1], *shape) + STIR * stir
-    if usual is not None:
+    if usual is not None and np.count_nonzero(trust) > FEW:
         tolerance = np.minimum(tolerance, USUAL_TOLERANCE)
     agreed = agreement(previews, trust, picture, tolerance)
     return FirstLook(regret, picture, tolerance, stir > 0, agreed, confidence(lead, agreed))

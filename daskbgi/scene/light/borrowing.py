@@ -13,7 +13,7 @@ APART = 20  # levels by which a mapped sample shows something else
 SAME_SURFACE = 0.15  # correlation of fine detail over a region that two different things lack
 REACHES = (6.0, 3.0, 2.0, 2.0, 1.5, 0.8)  # cells; a repeated pass carries a slope across a thing
 OTHER = 0.4  # correlation under which a cell with detail shows another surface
-DARK = 0.4  # share of the mean level at which a cell's gain counts half, as black stays black
+DARK = 0.5  # share of the mean level at which a cell's gain counts half, as black stays black
 KNOTS = np.linspace(0.02, 0.98, 13)  # the quantiles through which a tone curve is drawn
 
 

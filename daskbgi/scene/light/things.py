@@ -29,21 +29,21 @@ LONG = 120  # pixels of outline beyond which a region is no more likely to be a 
 
 # The log odds that a region is a thing are these weights times its clues, added to the prior. They
 # come from a logistic regression on real days with pasted and real things, and on generated days.
-PRIOR = 8.7
+PRIOR = 9.7
 WEIGHTS = {
-    "gone": 11.2,  # share of the outline that two samples in a row have lost, and not to twilight
-    "sudden": 3.6,  # share of it that goes or comes from one sample to the next
-    "halfway": -18.9,  # how far the samples are, on average, from having all of it or none
-    "trace": -3.2,  # logarithm of how exactly it is left where it is lost, as in haze or at dusk
-    "unlike": 10.4,  # how little all samples correlate with it
-    "weaker": -8.4,  # by how much it is weaker even in the samples that should have it
-    "turned": -14.0,  # by how much it differs there
-    "small": -58.0,  # one over the root of its length, as chance closes short outlines
-    "ragged": -3.3,  # logarithm by which it is longer than a square's
-    "cut off": -11.9,  # the picture's own edge, which shows nothing, against that length
-    "veiled": -18.5,  # share of the detail around it that is blank, as behind a cloud or a van
-    "covered": -14.7,  # logarithm by which the colour around it has changed too
-    "tinted": -3.8,  # share of the plateau that is only colour, as sky and water change theirs
+    "gone": 13.4,  # share of the outline that two samples in a row have lost, and not to twilight
+    "sudden": 3.4,  # share of it that goes or comes from one sample to the next
+    "wavering": -21.5,  # by how much it varies in the half of the samples that keep it best
+    "trace": -4.5,  # logarithm of how exactly it is left where it is lost, as in haze or at dusk
+    "unlike": 13.8,  # how little all samples correlate with it
+    "weaker": -9.0,  # by how much it is weaker even in the samples that should have it
+    "turned": -15.7,  # by how much it differs there
+    "small": -73.5,  # one over the root of its length, as chance closes short outlines
+    "ragged": -3.9,  # logarithm by which it is longer than a square's
+    "cut off": -12.3,  # the picture's own edge, which shows nothing, against that length
+    "veiled": -20.2,  # share of the detail around it that is blank, as behind a cloud or a van
+    "covered": -23.4,  # logarithm by which the colour around it has changed too
+    "tinted": -4.7,  # share of the plateau that is only colour, as sky and water change theirs
 }
 
 
@@ -65,7 +65,7 @@ def absences(picture: Array, samples: Array) -> Array:
     """
     picture, samples = LOGS.take(picture), LOGS.take(samples)
     found = np.zeros((len(samples), *picture.shape[1:]), np.float32)
-    # An absence has to last for two samples, so every other one finds it.
+    # An absence has to last for two samples or to the end, so every other one finds it.
     some = sorted({*range(0, len(samples), 2), len(samples) - 1})
     for number, layer in zip(some, layers(picture, (samples[n] for n in some)), strict=True):
         for outlines in _lacked(picture, samples[number], layer):
@@ -125,14 +125,16 @@ def _judged(
     around, left = (_steps(one, outside) for one in (picture, samples[number]))
     # A loss in one sample between others is more likely a passer-by before a fixture.
     ends = LONE * seen[[0, -1]] + (1 - LONE) * seen[[1 % count, -2 % count]]
-    beside = [n for n in (number - 1, number + 1) if 0 <= n < count] or [number]
-    faintest = np.maximum(alike[number], alike[beside].min(axis=0))
+    beyond = (alike[[0, -1]] + alike[[1 % count, -2 % count]]) / 2
+    beside = np.vstack([beyond[0], alike, beyond[1]])[[number, number + 2]]
+    faintest = np.maximum(alike[number], beside.min(axis=0))
     sides = areas[:, [0, -1]].sum(axis=(1, 2)) + areas[:, :, [0, -1]].sum(axis=(1, 2))
     heights, sizes = _at(layer, inside), np.array(list(map(np.count_nonzero, areas)))
+    change, tint = changes[:, number], mean(colour(heights))
     clues = {
         "gone": np.vstack([np.minimum(seen[1:], seen[:-1]), ends]).max(axis=0),
         "sudden": np.abs(np.diff(losses, axis=0)).max(axis=0, initial=0),
-        "halfway": np.minimum(np.abs(losses), losses.max(axis=0) - losses).mean(axis=0),
+        "wavering": np.sort(np.abs(losses), axis=0)[: max(count // 2, 1)].mean(axis=0),
         "trace": np.log((1 - TRACE) / (1.01 - faintest)).clip(0),
         "unlike": 1 - alike.mean(axis=0),
         "weaker": np.sort(weaker, axis=0)[int(STOOD * count)],
@@ -141,7 +143,7 @@ def _judged(
         "ragged": np.maximum(np.log(lengths**2 / (16 * sizes)), 0),
         "cut off": sides / lengths,
         "veiled": mean((around - left) / (around + left + 2 * FAINT) / (1 + (left / BLANK) ** 2)),
-        "covered": mean(np.minimum(colour(changes[:, number]), colour(changes[:, number] - cast))),
-        "tinted": mean(colour(heights)) / mean(size(heights)),
+        "covered": mean(np.minimum(colour(change), colour(change - cast))) / (1 + tint),
+        "tinted": tint / mean(size(heights)),
     }
-    return PRIOR + sum(WEIGHTS[name] * clue for name, clue in clues.items()), losses
+    return PRIOR + np.sum([WEIGHTS[name] * clue for name, clue in clues.items()], axis=0), losses

@@ -112,3 +112,8 @@ def test_a_thing_that_hid_the_ground_at_noon_leaves_no_dark_patch():
         return relight(previews, scene, 0).usual
 
     assert gap(day(with_box((10, 10, 10))), day(view()), axis=0)[BOX].mean() < 5
+
+
+def test_a_thing_that_only_the_last_sample_lacks_is_cleared():
+    picture, _ = usual([with_box((30, 60, 220))] * 9 + [view()])
+    assert gap(picture, usual([view()] * 10)[0], axis=0)[BOX].mean() < 20
