@@ -28,12 +28,13 @@ def generated(output: Path, seeds: tuple[int, ...]) -> None:
 @main.command()
 @click.argument("output", type=_FOLDER)
 @click.argument("real", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def windows(output: Path, real: Path) -> None:
+@click.option("--seed", type=int, help="Draw one cut of each at random, such as to hold it out.")
+def windows(output: Path, real: Path, seed: int | None) -> None:
     """Cut short and lopsided clips from the cases in REAL."""
     from benchmarks.cases.windows import make
 
     for case in find(real):
-        make(output, case)
+        make(output, case, seed)
 
 
 @main.command()

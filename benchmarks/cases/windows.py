@@ -1,6 +1,5 @@
 """Short and lopsided clips cut from real cases, which keep the truths of their source."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -14,17 +13,20 @@ from daskbgi.sources import locate, read_image
 
 # Frames of the source to cut from, and frames in a very short clip.
 _FRAMES, _FEW = 240, 8
+# Random parts from which a drawn cut is chosen.
+_DRAWS = 8
 # A cut is fair only if it shows all but this share of the truth at some time.
 _UNSEEN = 0.003
 # Levels: a patch shows the truth if it is this near. Single pixels would often match by chance.
 _NEAR, _PATCH = 25, 5
 
 
-def make(folder: Path, case: Case) -> None:
+def make(folder: Path, case: Case, seed: int | None = None) -> None:
     """Write up to three cuts of one case, each the hardest for a median among the fair ones.
 
     ``few`` has 8 frames spread over a half or more, ``part`` is a third or a half, and ``lopsided``
-    plays a twentieth back and forth for three quarters of its time.
+    plays a twentieth back and forth for three quarters of its time. With a ``seed``, there is one
+    cut, ``drawn``, from among parts of random length, place and stride.
     """
     recording = locate(case.input).open()
     jobs = recording.plan(spread(recording.footage, _FRAMES))
@@ -33,7 +35,8 @@ def make(folder: Path, case: Case) -> None:
         return
     truths = [read_image(path) for path in case.truths]
     wrong = np.stack([_wrong(frame, truths) for frame in frames])
-    for name, options in _cuts(len(frames)).items():
+    cuts = _cuts(len(frames)) if seed is None else {"drawn": _drawn(len(frames), seed, case.name)}
+    for name, options in cuts.items():
         if fair := [cut for cut in options if wrong[cut].all(axis=0).mean() <= _UNSEEN]:
             hardest = max(fair, key=lambda cut: (wrong[cut].mean(axis=0) > 0.5).mean())
             with new_case(target := folder / f"{case.name}-{name}", truths):
@@ -46,7 +49,14 @@ def _wrong(frame: Array, truths: list[Array]) -> Array:
     return uniform_filter(np.abs(image.astype(np.float32) - truth).max(axis=-1), _PATCH) > _NEAR
 
 
-def _cuts(count: int) -> dict[str, Iterable[Array]]:
+def _drawn(count: int, seed: int, name: str) -> list[Array]:
+    rng = np.random.default_rng([seed, *name.encode()])
+    lengths = (count * rng.uniform(0.25, 0.8, _DRAWS)).astype(int)
+    parts = [np.arange(length) + rng.integers(count - length) for length in lengths]
+    return [part[:: rng.integers(1, len(part) // _FEW // 2 + 2)] for part in parts]
+
+
+def _cuts(count: int) -> dict[str, list[Array]]:
     def parts(*shares: float) -> list[Array]:
         lengths = [int(share * count) for share in shares]
         return [np.arange(n) + int(at) for n in lengths for at in np.linspace(0, count - n, 5)]
