@@ -16,7 +16,8 @@ _FRAMES, _FEW = 240, 8
 # Random parts from which a drawn cut is chosen.
 _DRAWS = 8
 # A cut is fair only if it shows all but this share of the truth at some time.
-_UNSEEN = 0.003
+# A drawn cut is judged by whether it comes out clean, so it has to show more.
+_UNSEEN, _DRAWN_UNSEEN = 0.003, 0.0003
 # Levels: a patch shows the truth if it is this near. Single pixels would often match by chance.
 _NEAR, _PATCH = 25, 5
 
@@ -36,8 +37,9 @@ def make(folder: Path, case: Case, seed: int | None = None) -> None:
     truths = [read_image(path) for path in case.truths]
     wrong = np.stack([_wrong(frame, truths) for frame in frames])
     cuts = _cuts(len(frames)) if seed is None else {"drawn": _drawn(len(frames), seed, case.name)}
+    unseen = _UNSEEN if seed is None else _DRAWN_UNSEEN
     for name, options in cuts.items():
-        if fair := [cut for cut in options if wrong[cut].all(axis=0).mean() <= _UNSEEN]:
+        if fair := [cut for cut in options if wrong[cut].all(axis=0).mean() <= unseen]:
             hardest = max(fair, key=lambda cut: (wrong[cut].mean(axis=0) > 0.5).mean())
             with new_case(target := folder / f"{case.name}-{name}", truths):
                 synthetic.write_video(target / "input.mp4", (frames[i] for i in hardest), crf=14)

@@ -12,7 +12,9 @@ from daskbgi.methods.candidates import Candidates, difference
 # Levels of difference at which an outline counts half.
 FAINT = 6.0
 # Steps along a rim that count as no evidence, so that a speck's outline decides little.
-SHORT_RIM = 4
+SHORT_RIM = 2.4
+# Levels of difference from which a pixel counts in full. The faint fringe of a thing says little.
+STARK = 60.0
 # A shadow can fill a patch of light, and so take an outline away. The lighter of two pictures is
 # therefore credited with this many outlines for a factor of e, as far as a shadow explains their
 # difference: these are the logarithms of its depth, and of the spread between its channels.
@@ -95,16 +97,19 @@ def smoother(trial: Array, picture: Array, lean: Array | float = 0.0) -> Array:
         for each in (picture.reshape(3, -1), trial.reshape(3, -1))
     )
     votes = (np.subtract(old, new, dtype=np.float32) / (apart.take(inside) + FAINT)).clip(-1, 1)
+    weights = np.minimum(apart / np.float32(STARK), 1)
     steps, length = (
-        np.bincount(numbers.take(last), each, numbers.max() + 1) for each in (votes, None)
+        np.bincount(numbers.take(last), weights.take(inside) * each, numbers.max() + 1)
+        for each in (votes, 1)
     )
     # A soft or ragged rim says little, but the edges just inside it do.
     old, new = slopes(np.array([picture, trial])).max(axis=0).astype(np.float32)
     votes = ((old - new) / (dilate(apart) + np.float32(FAINT))).clip(-1, 1)
-    edges = np.bincount(numbers.ravel(), (votes * dilate(dilate(dilate(~grown)))).ravel())
+    votes *= dilate(weights) * dilate(dilate(dilate(~grown)))
+    edges = np.bincount(numbers.ravel(), votes.ravel())
     ratios = np.log((trial + np.float32(BLACK)) / (picture + np.float32(BLACK)))
     ratio, tint = ratios.mean(axis=0), np.ptp(ratios, axis=0)
     shadowy = np.exp(-np.square(ratio / SHADOW_DEPTH) - np.square(tint / SHADOW_TINT))
     lean = lean + LIGHTER * ratio * shadowy
-    other, area = (np.bincount(numbers.ravel(), ((apart > 0) * x).ravel()) for x in (lean, 1))
-    return ((steps + edges) / (2 * (length + SHORT_RIM)) + other / area.clip(1) > 0)[numbers]
+    other, area = (np.bincount(numbers.ravel(), (weights * x).ravel()) for x in (lean, 1))
+    return ((steps + edges) / (2 * (length + SHORT_RIM)) + other / (area + 1e-6) > 0)[numbers]

@@ -4,8 +4,9 @@ import numpy as np
 
 from daskbgi.core.frames import Array
 
-# Sweeps over all rows and all columns. More change hardly a label.
+# Sweeps over all rows and all columns, at most: they end once one changes no label.
 SWEEPS = 6
+_HALF = np.float32(0.5)
 
 
 def regrets(costs: Array, across: Array, down: Array, sweeps: int = SWEEPS) -> Array:
@@ -19,13 +20,17 @@ def regrets(costs: Array, across: Array, down: Array, sweeps: int = SWEEPS) -> A
         (rows, columns - 1, labels, labels) and (rows - 1, columns, labels, labels): the cost of
         a label beside the label to its right, and above the label below it.
     """
-    costs = costs.astype(np.float32).transpose(1, 3, 0, 2)  # rows, labels, problems, columns
-    turned = costs.swapaxes(0, 3)
+    costs = costs.transpose(1, 3, 0, 2).astype(np.float32, order="C")  # rows, labels, problems, ...
+    turned = np.ascontiguousarray(costs.swapaxes(0, 3))
     vertical, horizontal = _Chains(down, costs), _Chains(across.swapaxes(0, 1), turned)
-    for _ in range(sweeps):
+    best = costs.argmin(axis=1)
+    for number in range(sweeps):
         horizontal.sweep(turned + vertical.incoming().swapaxes(0, 3))
-        vertical.sweep(costs + horizontal.incoming().swapaxes(0, 3))
-    total = costs + vertical.incoming() + horizontal.incoming().swapaxes(0, 3)
+        vertical.sweep(rest := costs + horizontal.incoming().swapaxes(0, 3))
+        total = rest + vertical.incoming()
+        before, best = best, total.argmin(axis=1)
+        if number and np.array_equal(before, best):
+            break
     return (total - total.min(axis=1, keepdims=True)).transpose(2, 0, 3, 1)
 
 
@@ -45,7 +50,10 @@ class _Chains:
 
 
 def _send(rest: Array, pairs: Array, messages: Array) -> None:
-    for step, pair in enumerate(pairs):
-        belief = 0.5 * (rest[step] + messages[step])  # each location lies on two chains
-        np.minimum.reduce(belief[:, None] + pair, axis=0, out=messages[step + 1])
+    belief, sums = np.empty(rest.shape[1:], np.float32), None
+    for own, pair, last, coming in zip(rest, pairs, messages, messages[1:], strict=False):
+        np.add(own, last, out=belief)
+        belief *= _HALF  # each location lies on two chains
+        sums = np.add(belief[:, None], pair, out=sums)
+        np.minimum.reduce(sums, axis=0, out=coming)
     messages -= messages.min(axis=1, keepdims=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from daskbgi.core.filters import gap, smooth
+from daskbgi.core.filters import dilate, gap, smooth
 from daskbgi.core.frames import Array
 from daskbgi.core.regions import boxes, widened
 from daskbgi.methods.auto.labelling import regrets
@@ -10,13 +10,16 @@ from daskbgi.methods.edges import smoother
 
 PROMISING = -0.25  # mean cost over 3 by 3 pixels under which a switch is worth trying
 MARGIN = 5  # pixels around those, in which a switch finds its border
-RIVALS = 10  # samples that compete with the picture in one box
+RIVALS = 7  # samples that compete with the picture in one box
 SEAM = 2.5  # the cost of switching at a pixel where two samples plainly differ
 SEAM_LEVELS = 30.0  # levels by which they then do
-SWEEPS = 3  # of the solver; more change hardly a pixel
+SWEEPS = 8  # of the solver, which leaves a patchwork if it is stopped early
 # A region is switched if its outline and these add up to more than RELUCTANCE: GAIN times the cost
 # that a pixel saves, and BACKED times the rise in the root of the share of samples that back it.
 GAIN, BACKED, RELUCTANCE = 0.35, 1.4, 0.3
+PLAIN = (
+    36  # levels by which the pixels differ that get a second hearing, without their surroundings
+)
 
 
 def switched(images: Array, picture: Array, verdicts: Array, tolls: Array, alike: Array) -> Array:
@@ -53,7 +56,12 @@ def switched(images: Array, picture: Array, verdicts: Array, tolls: Array, alike
     lean[changed] = _lean(
         *(each[..., changed] for each in (images, trial, picture, verdicts, alike))
     )
-    return np.where(smoother(trial, picture, lean), trial, picture)
+    taken = smoother(trial, picture, lean)
+    # A thing is often refused for the doubtful ripples or shade that were switched along with it.
+    cores = dilate(smooth(lean) > 0) & (gap(trial, picture, axis=0) > PLAIN) & ~taken
+    if cores.any():
+        taken |= cores & smoother(np.where(cores, trial, picture), picture, lean)
+    return np.where(taken, trial, picture)
 
 
 def _lean(images: Array, new: Array, old: Array, costs: Array, alike: Array) -> Array:
