@@ -25,7 +25,7 @@ FAR = 0.6  # logarithm of a change of light around a region at which its loss co
 STOOD = 0.45  # share of the samples in which a thing of the median has its outline in full
 STEADY = 0.2  # share in which that outline also runs exactly as the median's does
 BLANK = 0.05  # logarithm of a step under which a sample shows no detail
-LONG = 120  # pixels of outline beyond which a region is no more likely to be a thing
+LONG = 90  # pixels of outline beyond which a region is no more likely to be a thing
 
 # The log odds that a region is a thing are these weights times its clues, added to the prior. They
 # come from a logistic regression on real days with pasted and real things, and on generated days.
