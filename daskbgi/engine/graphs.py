@@ -89,7 +89,9 @@ def _cut(relit: Relit, clip: Clip, own: range, margin: int, factor: int, last: b
 
 
 def _gain(blend: Blend, previews: Array, relit: Relit) -> Array:
-    light = lighting_gain(blend.weights, previews, relit.images, relit.trust)
+    # Under a changing light, the samples that agree best are no emptier than the others.
+    steady = relit.trust * (relit.usual is None)
+    light = lighting_gain(blend.weights, previews, relit.images, steady)
     return light * seam_gain(blend.weights, relit.images)
 
 
