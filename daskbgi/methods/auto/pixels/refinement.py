@@ -15,7 +15,7 @@ from daskbgi.scene.cells import blur
 
 OUTLINED = 0.18  # outline, for each pixel around, that a sample has to take away to raise a doubt
 MARGIN = 8  # pixels of surroundings that the clues draw on
-MOST_SAMPLES = 48  # that take part; the network was fitted on no more
+MOST_SAMPLES = 32  # that take part; 48 take half as long again, and mend no more
 ROUNDS = 3  # a core that several samples uncover piece by piece needs the later ones
 # The cost of overruling the first look where it was certain, and where it knew nothing.
 CERTAIN, UNCERTAIN = 2.2, -1.1

@@ -16,7 +16,7 @@ SEAM_LEVELS = 30.0  # levels by which they then do
 SWEEPS = 8  # of the solver, which leaves a patchwork if it is stopped early
 # A region is switched if its outline and these add up to more than RELUCTANCE: GAIN times the cost
 # that a pixel saves, and BACKED times the rise in the root of the share of samples that back it.
-GAIN, BACKED, RELUCTANCE = 0.35, 1.4, 0.3
+GAIN, BACKED, RELUCTANCE = 0.35, 1.6, 0.3
 PLAIN = (
     36  # levels by which the pixels differ that get a second hearing, without their surroundings
 )
