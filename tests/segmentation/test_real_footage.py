@@ -32,3 +32,10 @@ def test_deep_thermal_stills_give_solid_objects(real_data):
     warm = np.abs(frames - iio.imread(case / "truth16.png")) > 40
     masks = np.stack(list(daskbgi.foreground(case / "input")))
     assert (masks & warm).sum() / (masks | warm).sum() > 0.8
+
+
+@pytest.mark.parametrize("samples", [56, 64])
+def test_leaves_are_background_even_if_the_picture_shows_one_gust(real_data, tmp_path, samples):
+    case = real_data / "masks/fall"
+    daskbgi.foreground(case / "input.mp4", tmp_path / "masks", samples=samples)
+    assert f_measure(tmp_path / "masks", case / "truth") > 0.93

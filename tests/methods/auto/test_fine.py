@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import daskbgi
+from benchmarks import cases
+from benchmarks.cases import windows
 from daskbgi import synthetic
 from daskbgi.core.filters import gap
 from daskbgi.engine import driver
@@ -91,6 +93,24 @@ def test_real_shadows_glare_and_fish_do_not_stay(real_data, case, most):
     folder = real_data / "wild" / case
     result = daskbgi.estimate(next(folder.glob("input*")), states=False)
     assert daskbgi.evaluate(result, *folder.glob("truth*.png"))["remnants"] < most
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [3, 4])
+def test_a_canoe_is_not_kept_for_the_ripples_around_it(real_data, tmp_path, seed):
+    windows.make(tmp_path, *cases.find(real_data / "hard/water"), seed)
+    (cut,) = cases.find(tmp_path)
+    red, green, _ = np.moveaxis(daskbgi.estimate(cut.input).image.astype(int), 2, 0)
+    assert (red - green > 40).mean() < 0.001
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("case", "again"), [("masks/fall", False), ("masks/traffic", False), ("sbi/Snellen", True)]
+)
+def test_what_is_hidden_is_sampled_again_and_wind_or_shake_is_not(real_data, case, again):
+    result = daskbgi.estimate(real_data / case / "input.mp4", states=False)
+    assert (result.info["read"]["samples"] > 48) == again
 
 
 def test_much_doubt_in_a_middling_frame_is_left_to_the_previews():
