@@ -42,7 +42,7 @@ class DayPreview:
     setup
         Any text. Where it changes from one day to the next, the camera is meant to look different.
     glimpsed
-        Whether this light had too few samples for what passed by to be removed.
+        Whether too few of the day's samples had this light for what passed by to be removed.
     """
 
     date: str

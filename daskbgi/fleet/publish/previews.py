@@ -157,7 +157,7 @@ def _entry(day: Place, record: Record, state: int) -> bytes | None:
         coverage=record["coverage"],
         confidence=record["confidence"]["mean"],
         notes=(*skipped * bool(record["skipped_count"]), *record["warnings"]),
-        glimpsed=record["states"][state]["samples"] < FEWEST,
+        glimpsed=record["states"][state]["samples"] < FEWEST <= record["samples"]["used"],
     )
     text = PngImagePlugin.PngInfo()
     text.add_text(_TEXT_KEY, json.dumps({"format": records.FORMAT} | vars(facts)))
