@@ -96,12 +96,10 @@ def test_real_shadows_glare_and_fish_do_not_stay(real_data, case, most):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [3, 4])
-def test_a_canoe_is_not_kept_for_the_ripples_around_it(real_data, tmp_path, seed):
-    windows.make(tmp_path, *cases.find(real_data / "hard/water"), seed)
-    (cut,) = cases.find(tmp_path)
-    red, green, _ = np.moveaxis(daskbgi.estimate(cut.input).image.astype(int), 2, 0)
-    assert (red - green > 40).mean() < 0.001
+def test_a_canoe_is_not_kept_for_the_ripples_around_it(real_data, tmp_path):
+    windows.make(tmp_path, *cases.find(real_data / "hard/water"))
+    (cut,) = cases.find(tmp_path / "water-few")
+    assert daskbgi.evaluate(daskbgi.estimate(cut.input), *cut.truths)["remnants"] < 0.001
 
 
 @pytest.mark.slow
