@@ -4,12 +4,12 @@ import numpy as np
 
 from daskbgi.core.frames import Array
 
-# Sweeps over all rows and all columns, at most: they end once one changes no label.
+# Sweeps over all rows and all columns. More change hardly a label.
 SWEEPS = 6
 _HALF = np.float32(0.5)
 
 
-def regrets(costs: Array, across: Array, down: Array, sweeps: int = SWEEPS) -> Array:
+def regrets(costs: Array, across: Array, down: Array, most: int | None = None) -> Array:
     """Return each label's approximate least total cost, less that of its location's best label.
 
     Parameters
@@ -19,17 +19,19 @@ def regrets(costs: Array, across: Array, down: Array, sweeps: int = SWEEPS) -> A
     across, down
         (rows, columns - 1, labels, labels) and (rows - 1, columns, labels, labels): the cost of
         a label beside the label to its right, and above the label below it.
+    most
+        If only the best labels matter: sweep until none changes, and at most this often.
     """
     costs = costs.transpose(1, 3, 0, 2).astype(np.float32, order="C")  # rows, labels, problems, ...
     turned = np.ascontiguousarray(costs.swapaxes(0, 3))
     vertical, horizontal = _Chains(down, costs), _Chains(across.swapaxes(0, 1), turned)
     best = costs.argmin(axis=1)
-    for number in range(sweeps):
+    for number in range(most or SWEEPS):
         horizontal.sweep(turned + vertical.incoming().swapaxes(0, 3))
         vertical.sweep(rest := costs + horizontal.incoming().swapaxes(0, 3))
         total = rest + vertical.incoming()
         before, best = best, total.argmin(axis=1)
-        if number and np.array_equal(before, best):
+        if most and number and np.array_equal(before, best):
             break
     return (total - total.min(axis=1, keepdims=True)).transpose(2, 0, 3, 1)
 

@@ -6,12 +6,12 @@ stands out of that layer as a plateau, and the sample's own light and passers-by
 """
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
 import numpy as np
 
 from daskbgi.core.filters import dilate
 from daskbgi.core.frames import Array
+from daskbgi.core.poisson import integrated
 
 NOISE = 0.02  # logarithm of a step from pixel to pixel that noise makes
 OWN = 0.4  # share of a changed step by which the picture's has to be the larger to count in full
@@ -37,17 +37,14 @@ def layers(picture: Array, samples: Iterable[Array]) -> Iterator[Array]:
     """
     steps = [np.diff(picture, axis=axis) for axis in (1, 2)]
     strengths = [size(step) - NOISE for step in steps]
-    (down, low), (across, wide) = map(_cosines, picture.shape[1:])
-    scale = 1 / (low[:, None] + wide + REACH**-2)
     for sample in samples:
-        sources = np.zeros_like(sample)
+        losses = []
         for axis, own, strength in zip((1, 2), steps, strengths, strict=True):
             other = np.diff(sample, axis=axis)
             lost = own - other
             lost *= ((strength - size(other)) / (OWN * (size(lost) + NOISE))).clip(0, 1)
-            sources.swapaxes(1, axis)[:, 1:] += lost.swapaxes(1, axis)
-            sources.swapaxes(1, axis)[:, :-1] -= lost.swapaxes(1, axis)
-        yield down.T @ (down @ sources @ across.T * scale) @ across
+            losses.append(lost)
+        yield integrated(losses[0], losses[1], REACH)
 
 
 def plateaus(layer: Array) -> Array:
@@ -64,12 +61,3 @@ def plateaus(layer: Array) -> Array:
     levels[0] = ~dilate(~dilate(levels[0]))
     levels = dilate(~dilate(~np.pad(levels, ((0, 0), (1, 1), (1, 1))), 1), 1)[:, 1:-1, 1:-1]
     return np.array([one > level for one in levels for level in range(max(one.max(), 1))])
-
-
-@lru_cache(8)
-def _cosines(length: int) -> tuple[Array, Array]:
-    """Return the cosine transform as a matrix, and by how much a second difference scales each."""
-    angles = np.pi * np.arange(length) / length
-    waves = np.cos(np.outer(angles, np.arange(length) + 0.5))
-    waves /= np.linalg.norm(waves, axis=1, keepdims=True)
-    return waves.astype(np.float32), (2 - 2 * np.cos(angles)).astype(np.float32)

@@ -116,7 +116,7 @@ def _reached(planes: Array, places: Array) -> tuple[Array, list[int]]:
         widths.append((max(start - first, 0), max(stop - end, 0)))
         origin.append(widths[-1][0] - start)
     # On a preview, np.pad would take as long as the resampling.
-    part, ((above, below), (left, right)) = planes[..., *slices], widths
+    part, ((above, below), (left, right)) = planes[..., slices[0], slices[1]], widths
     bottom, end = above + part.shape[-2], left + part.shape[-1]
     padded = np.empty((*planes.shape[:-2], bottom + below, end + right), planes.dtype)
     band = padded[..., above:bottom, :]
