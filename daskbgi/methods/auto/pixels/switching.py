@@ -17,6 +17,7 @@ SWEEPS = 8  # of the solver, which leaves a patchwork if it is stopped early
 # A region is switched if its outline and these add up to more than RELUCTANCE: GAIN times the cost
 # that a pixel saves, and BACKED times the rise in the root of the share of samples that back it.
 GAIN, BACKED, RELUCTANCE = 0.35, 1.6, 0.3
+FLAT = 0.4  # share of a rise in backing that counts, since flat things such as coats repeat too
 PLAIN = (
     36  # levels by which the pixels differ that get a second hearing, without their surroundings
 )
@@ -69,7 +70,8 @@ def _lean(images: Array, new: Array, old: Array, costs: Array, alike: Array) -> 
     apart = gap(images, new, axis=1)
     cost = np.take_along_axis(costs, apart.argmin(axis=0)[None], axis=0)[0]
     backing = [np.sqrt((each <= alike).mean(axis=0)) for each in (apart, gap(images, old, axis=1))]
-    return BACKED * np.subtract(*backing) - GAIN * cost - RELUCTANCE
+    rise = BACKED * np.subtract(*backing)
+    return np.minimum(rise, FLAT * rise) - GAIN * cost - RELUCTANCE
 
 
 def _rivals(costs: Array) -> list[int]:
