@@ -16,12 +16,15 @@ from daskbgi.runtime.connection import connect
 from daskbgi.runtime.settings import ClusterSettings
 
 CENTRE = ("run", "scheduler")
-IDLE_SECONDS = 10
+IDLE_SECONDS = 15
+# Seconds in which the cluster finishes starting, before its idling is measured.
+SETTLING = 3
 
 
 def idle_share(workers: int) -> float:
     """Return the share of a core that a client and its scheduler use while a task sleeps."""
     with connect(ClusterSettings(workers=workers)) as connection:
+        connection.result(connection.call("settle", time.sleep, SETTLING))
         processes = [psutil.Process(), *psutil.Process().children()]
         before = sum(sum(process.cpu_times()[:2]) for process in processes)
         connection.result(connection.call("sleep", time.sleep, IDLE_SECONDS))
