@@ -12,7 +12,6 @@ from daskbgi.methods.blocks import enlarge
 from daskbgi.methods.contract import Blend, Clip, Method, Picture, PreviewTile
 from daskbgi.methods.edges import smoother
 from daskbgi.methods.mixing import PEDESTAL, mix, taking_part
-from daskbgi.methods.seams import seam_gain
 
 # Pixels that windows analyse at most, in a frame of 1080p or more. Smaller frames lose less in
 # their previews and have to be done sooner, so theirs fall with the square of their size, down
@@ -90,7 +89,8 @@ def look(
     tile = PreviewTile(clip, images, slice(0, images.shape[2]), trust, 1)
     blend = method.reconstruct([method.analyse(tile, params)], clip, params)
     chunks = [(np.arange(len(frames)), list(frames.swapaxes(0, 1)))]
-    shape, gain = frames.shape[2:], seam_gain(blend.weights, images)
+    # Seams are not levelled here: a faint thing that partly agrees would bend the ground around it.
+    shape, gain = frames.shape[2:], np.ones(images.shape[1:], np.float32)
     return mix(chunks, blend.weights, gain, blend.confidence, colour=RGB, factor=scale, shape=shape)
 
 
