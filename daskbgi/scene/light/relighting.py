@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daskbgi.core.filters import median
+from daskbgi.core.filters import gap, median
 from daskbgi.core.frames import Array, to_bytes
 from daskbgi.scene.cells import CELL, cut, detail, levels, matching, spread, strength
 from daskbgi.scene.light.borrowing import borrowed
@@ -22,6 +22,7 @@ UNLIKE = 0.36  # share of a mapped sample that still differs when the two lights
 RECOGNISED = 0.3  # share of the detail that a sample has to show for its light to be mapped
 REPEATING = 0.5  # share of the cells that keep their detail if no sun moves shadows over them
 DIM = 0.55  # share of the brightness under which a sample is mapped with too much of its noise
+EVENER = 0.95  # share of the scatter under which a broad fit of the light helps; flicker bands stay
 BLURRED = 0.5  # trust in the most smeared sample, which may still be the only view of a place
 KNEE = 215  # level from which cameras compress highlights, and then clip them
 
@@ -84,7 +85,9 @@ def _under_changing_light(
     known = matching(previews[fitted], target)
     # Where a thing hid the ground in the brightest hours, a plain median has a dark patch.
     even = _fitted(previews[some], target, known[np.searchsorted(fitted, some)], BROAD)
-    target = median(even)
+    middle = median(even)
+    if gap(even, middle, axis=1).mean() < EVENER * gap(previews[some], target, axis=1).mean():
+        target = middle
     # At night, twilight would leave a patch of daylight.
     by_day = scene.kinds[state] == DAY
     clear = ~fogged(previews[fitted], target) if by_day else scene.typical[fitted]

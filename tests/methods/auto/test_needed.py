@@ -20,7 +20,7 @@ def remnants(folder, samples=None):
     [
         (choice, "PALETTE", 0, "sbi/Board", "lopsided"),
         (choice, "LEAST_OUTLINE", 1e9, "sbi/Foliage", "lopsided"),
-        (clustering, "MOTION", 0, "hard/water", "few"),
+        (clustering, "MOTION", 0, "sbi/Foliage", "few"),
     ],
 )
 def test_on_real_footage(real_data, tmp_path, monkeypatch, module, constant, off, clip, cut):
