@@ -18,9 +18,8 @@ SWEEPS = 8  # of the solver, which leaves a patchwork if it is stopped early
 # that a pixel saves, and BACKED times the rise in the root of the share of samples that back it.
 GAIN, BACKED, RELUCTANCE = 0.35, 1.6, 0.3
 FLAT = 0.4  # share of a rise in backing that counts, since flat things such as coats repeat too
-PLAIN = (
-    36  # levels by which the pixels differ that get a second hearing, without their surroundings
-)
+# Levels by which the pixels differ that get a second hearing, without their surroundings.
+PLAIN = 36
 
 
 def switched(images: Array, picture: Array, verdicts: Array, tolls: Array, alike: Array) -> Array:
