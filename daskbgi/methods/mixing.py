@@ -46,12 +46,17 @@ def lighting_gain(weights: Array, raw: Array, relit: Array, trust: Array) -> Arr
     return gain
 
 
+def weighted_sum(weights: Array, images: Array) -> Array:
+    """Add up uint8 (samples, 3, rows, columns) by uint8 (samples, rows, columns), as float32."""
+    total = np.zeros(images.shape[1:], np.float32)
+    for weight, image in zip(weights, images, strict=True):
+        total += np.multiply(image, weight, dtype=np.uint16)
+    return total
+
+
 def _ratio(weights: Array, above: Array, below: Array) -> Array:
-    mixes = np.zeros((2, *above.shape[1:]), np.float32)
-    for weight, *pair in zip(weights, above, below, strict=True):
-        mixes += np.multiply(pair, weight, dtype=np.uint16)
-    mixes += PEDESTAL * weights.sum(axis=0, dtype=np.float32)
-    return mixes[0] / mixes[1]
+    pedestal = PEDESTAL * weights.sum(axis=0, dtype=np.float32)
+    return (weighted_sum(weights, above) + pedestal) / (weighted_sum(weights, below) + pedestal)
 
 
 def _empty_exposure(weights: Array, raw: Array, relit: Array, trust: Array) -> Array:

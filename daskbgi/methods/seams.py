@@ -10,7 +10,7 @@ import numpy as np
 
 from daskbgi.core.frames import Array
 from daskbgi.core.poisson import integrated
-from daskbgi.methods.mixing import PEDESTAL
+from daskbgi.methods.mixing import PEDESTAL, weighted_sum
 
 # Pixels over which a step is spread. Farther, the glow of headlights would creep into dark ground.
 REACH = 3.5
@@ -25,15 +25,13 @@ def seam_gain(weights: Array, images: Array) -> Array:
 
     ``weights`` is uint8 (samples, rows, columns), and ``images`` uint8 (samples, 3, rows, columns).
     """
-    mixed = np.zeros(images.shape[1:], np.float32)
-    for weight, image in zip(weights, images, strict=True):
-        mixed += np.multiply(image, weight, dtype=np.uint16)
-    mixed /= weights.sum(axis=0, dtype=np.float32)
+    mixed = weighted_sum(weights, images) / weights.sum(axis=0, dtype=np.float32)
     lacks = []
     for after, before in _NEIGHBOURS:
-        both, steps = np.minimum(weights[after], weights[before]), np.zeros_like(mixed[after])
-        for weight, image in zip(both >> 1, images, strict=True):  # halved, a product fits 16 bits
+        both = np.minimum(weights[after], weights[before]) >> 1  # halved, a product fits 16 bits
+        steps = np.zeros_like(mixed[after])
+        for weight, image in zip(both, images, strict=True):
             steps += np.subtract(image[after], image[before], dtype=np.int16) * weight
-        total = (both >> 1).sum(axis=0, dtype=np.float32)
+        total = both.sum(axis=0, dtype=np.float32)
         lacks.append((steps - total * (mixed[after] - mixed[before])) / (total + OWN_STEP / 2))
     return np.maximum(1 + integrated(lacks[0], lacks[1], REACH) / (mixed + PEDESTAL), 0)

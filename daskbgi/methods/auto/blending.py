@@ -6,6 +6,7 @@ import numpy as np
 
 from daskbgi.core.filters import dilate, gap, median, smooth
 from daskbgi.core.frames import Array, to_bytes
+from daskbgi.methods.mixing import weighted_sum
 from daskbgi.scene.cells import blur, spread
 from daskbgi.scene.light.relighting import MAPPED
 
@@ -64,10 +65,8 @@ def agreement(previews: Array, trust: Array, picture: Array, tolerance: Array) -
     backing = (gaps < 1.5 * CLOSE).sum(axis=0, dtype=np.uint16) / np.float32((trust > 0).sum())
     limit = LIMIT + tolerance + WIDER * np.minimum(backing / BACKED, 1)
     limit = to_bytes(np.minimum(limit, MOST_LIMIT))
-    total = np.zeros(picture.shape, np.float32)
     weights, _ = _weights(gaps, limit, trust)
-    for weight, preview in zip(weights, previews, strict=True):
-        total += np.multiply(preview, weight, dtype=np.uint16)
+    total = weighted_sum(weights, previews)
     plain, gaps = _gaps(previews, trust, to_bytes(total / weights.sum(axis=0, dtype=np.uint32)))
     close = (plain <= CLOSE).sum(axis=0, dtype=np.uint16) / np.float32((trust > 0).sum())
     return Agreement(*_weights(gaps, limit, trust), close)

@@ -25,14 +25,16 @@ def regrets(costs: Array, across: Array, down: Array, most: int | None = None) -
     costs = costs.transpose(1, 3, 0, 2).astype(np.float32, order="C")  # rows, labels, problems, ...
     turned = np.ascontiguousarray(costs.swapaxes(0, 3))
     vertical, horizontal = _Chains(down, costs), _Chains(across.swapaxes(0, 1), turned)
-    best = costs.argmin(axis=1)
-    for number in range(most or SWEEPS):
+    before = None
+    for _ in range(most or SWEEPS):
         horizontal.sweep(turned + vertical.incoming().swapaxes(0, 3))
         vertical.sweep(rest := costs + horizontal.incoming().swapaxes(0, 3))
         total = rest + vertical.incoming()
-        before, best = best, total.argmin(axis=1)
-        if most and number and np.array_equal(before, best):
-            break
+        if most:
+            best = total.argmin(axis=1)
+            if before is not None and np.array_equal(before, best):
+                break
+            before = best
     return (total - total.min(axis=1, keepdims=True)).transpose(2, 0, 3, 1)
 
 

@@ -69,17 +69,15 @@ def reconstruct(tiles: list[tuple[PreviewTile, Patches]], clip: Clip, params: Au
     previews = np.concatenate([tile.images[:, :, tile.rows] for tile, _ in tiles], axis=2)
     tile = tiles[0][0]
     first = first_look(previews, tile.trust, found, tile.usual)
-    seen = split(first.agreed.seen[None], params.block)[:, :, 0]
-    # Under a changing light no two samples agree, and more of them would not either.
-    worth = tile.usual is None and is_uncertain(first.confidence, first.stirs)
-    unsettled = undecided(found, first.regret, seen) * worth
+    request = None
+    if not tile.last:
+        seen = split(first.agreed.seen[None], params.block)[:, :, 0]
+        # Under a changing light no two samples agree, and more of them would not either.
+        worth = tile.usual is None and is_uncertain(first.confidence, first.stirs)
+        request = more(clip, undecided(found, first.regret, seen) * worth, found.labels, tile.trust)
     labels, chosen = np.moveaxis(found.labels, 2, 0), first.regret.argmin(axis=2)
-    blend = Blend(
-        first.agreed.weights,
-        first.confidence,
-        Choices(params.block * tile.factor, labels, chosen),
-        None if tile.last else more(clip, unsettled, found.labels, tile.trust),
-    )
+    choices = Choices(params.block * tile.factor, labels, chosen)
+    blend = Blend(first.agreed.weights, first.confidence, choices, request)
     if blend.more or tile.usual is not None:
         return blend
     return _mended(blend, first, previews, tile)

@@ -4,7 +4,6 @@ A thing's whole outline is there for a while, and then gone at once and without 
 makes an outline fainter, or takes a part of it, and does so gradually.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +67,7 @@ def absences(picture: Array, samples: Array) -> Array:
     # An absence has to last for two samples or to the end, so every other one finds it.
     some = sorted({*range(0, len(samples), 2), len(samples) - 1})
     for number, layer in zip(some, layers(picture, (samples[n] for n in some)), strict=True):
-        for outlines in _lacked(picture, samples[number], layer):
+        if outlines := _lacked(picture, samples[number], layer):
             odds, losses = _judged(outlines, picture, samples, number, layer)
             for one in np.flatnonzero(odds > 0):
                 found[:, outlines.areas[one]] += odds[one] * losses[:, one, None]
@@ -85,20 +84,22 @@ def _steps(picture: Array, places: Array) -> Array:
     return size((ahead - behind).reshape(-1, len(places)))
 
 
-def _lacked(picture: Array, sample: Array, layer: Array) -> Iterator[Outlines]:
-    """Yield the plateaus, if any, that lose enough in one sample to be looked at in the others."""
+def _lacked(picture: Array, sample: Array, layer: Array) -> Outlines | None:
+    """Return the plateaus that lose enough in one sample to be looked at in the others, if any."""
     masks = plateaus(layer)
     numbers, (last, inside, outside) = regions(masks), rims(masks)
     owners = numbers.take(last)
     edges, kept = (_at(one, inside) - _at(one, outside) for one in (picture, sample))
     scale = np.square(size(edges)) + np.square(STEEP * size(layer)).take(inside) + FAINT**2
     lost = (np.einsum("cp,cp->p", edges - kept, edges) / scale).clip(-1, 1)
-    if len(rim := np.flatnonzero((np.bincount(owners, lost - CLOSED) > CHANCE)[owners])):
-        rim = rim[np.argsort(owners[rim], kind="stable")]
-        names, starts = np.unique(owners[rim], return_index=True)
-        homes = last[rim[starts]] // layer[0].size
-        areas = np.array([numbers[home] == name for home, name in zip(homes, names, strict=True)])
-        yield Outlines(areas, starts, inside[rim], outside[rim], scale[rim])
+    rim = np.flatnonzero((np.bincount(owners, lost - CLOSED) > CHANCE)[owners])
+    if not len(rim):
+        return None
+    rim = rim[np.argsort(owners[rim], kind="stable")]
+    names, starts = np.unique(owners[rim], return_index=True)
+    homes = last[rim[starts]] // layer[0].size
+    areas = np.array([numbers[home] == name for home, name in zip(homes, names, strict=True)])
+    return Outlines(areas, starts, inside[rim], outside[rim], scale[rim])
 
 
 def _judged(
